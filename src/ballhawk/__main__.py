@@ -1,0 +1,6 @@
+"""`python -m ballhawk`."""
+
+from ballhawk.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The `ballhawk` command: one thin module for each subcommand."""

@@ -1,0 +1,1 @@
+"""`ballhawk train`: one module for each method."""

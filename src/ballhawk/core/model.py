@@ -1,0 +1,82 @@
+"""The model file: a ZIP archive of `model.json`, NumPy arrays and ONNX graphs. It holds no pickle."""
+
+from __future__ import annotations
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ballhawk.core.errors import InputError
+from ballhawk.core.files import atomic_path
+from ballhawk.core.types import Array
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+"""The most that a model may unpack to. AlexNet, the largest backbone, needs a quarter of it."""
+
+_MAX_HEADER_BYTES = 1 << 24
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, MemoryError)
+
+
+@dataclass
+class Model:
+    """Everything that inference and further training need."""
+
+    method: str
+    threshold: float
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The method's own JSON values, such as a crop factor."""
+    card: dict[str, Any] = field(default_factory=dict)
+    """Provenance for people: data, credits, licences and limits. `ballhawk info` prints it."""
+    arrays: dict[str, Array] = field(default_factory=dict, repr=False)
+    graphs: dict[str, bytes] = field(default_factory=dict, repr=False)
+    """Serialised ONNX graphs."""
+
+    def save(self, path: str | Path) -> None:
+        """Write the file atomically. Equal models give equal bytes."""
+        header = {"format": FORMAT_VERSION, "method": self.method, "threshold": float(self.threshold)}
+        members = {"model.json": json.dumps(header | {"settings": self.settings, "card": self.card}, indent=1).encode()}
+        members |= {f"{name}.onnx": graph for name, graph in self.graphs.items()}
+        for name, array in self.arrays.items():
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
+        with atomic_path(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+
+    @classmethod
+    def read(cls, path: str | Path) -> Model:
+        """Read a model file, or raise `InputError`."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return cls._unpack(archive, path)
+        except OSError as error:
+            raise InputError(path, error.strerror or error) from error
+        except _DAMAGE as error:
+            raise InputError(path, f"is not a ballhawk model, or is damaged ({error})") from error
+
+    @classmethod
+    def _unpack(cls, archive: zipfile.ZipFile, path: str | Path) -> Model:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > MAX_BYTES or archive.getinfo("model.json").file_size > _MAX_HEADER_BYTES:
+            raise InputError(path, f"unpacks past the limits: {MAX_BYTES >> 20} MiB, {_MAX_HEADER_BYTES >> 20} of JSON")
+        header = json.loads(archive.read("model.json"))
+        if header["format"] > FORMAT_VERSION:
+            raise InputError(
+                path, f"has format version {header['format']}, and this ballhawk reads {FORMAT_VERSION}; upgrade it"
+            )
+        model = cls(str(header["method"]), float(header["threshold"]), dict(header["settings"]), dict(header["card"]))
+        for member in archive.namelist():
+            name, _, suffix = member.rpartition(".")
+            if suffix == "onnx":
+                model.graphs[name] = archive.read(member)
+            elif suffix == "npy":
+                model.arrays[name] = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+        return model

@@ -1,0 +1,71 @@
+"""From a file to a detector."""
+
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+
+from ballhawk.core import BallhawkError, Detector, InputError, Model
+
+BUNDLED = Path(__file__).with_name("net") / "bundled.ballhawk"
+DEVICES = ("cpu", "cuda", "tensorrt")
+METHODS = ("net", "patch", "haar", "pcr", "blobs")
+PRESETS = ("orange",)
+_ACCELERATED = ("net", "patch")
+
+
+def load(
+    path: str | PathLike[str] | None = None,
+    *,
+    threshold: float | None = None,
+    threads: int = 1,
+    device: str = "cpu",
+    ball_color: str | None = None,
+) -> Detector:
+    """Return a detector.
+
+    Args:
+        path: a model file, an OpenCV cascade, a CMVision colour file or the preset "orange". None is the bundled model.
+        threshold: the lowest score to report, 0 to 1. None is the model's own.
+        threads: CPU threads for one inference.
+        device: "cpu", "cuda" or "tensorrt". One that is absent is an error.
+        ball_color: the ball's colour in a CMVision colour file.
+    """
+    source = BUNDLED if path is None else Path(path)
+    try:
+        return from_model(read_model(source, ball_color), threshold=threshold, threads=threads, device=device)
+    except OSError as error:
+        raise InputError(source, error.strerror or error) from error
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(source, f"is a damaged model ({type(error).__name__}: {error})") from error
+
+
+def read_model(path: Path, ball_color: str | None = None) -> Model:
+    """Read any file that `load` takes. Its content decides what it is."""
+    if str(path) in PRESETS and not path.is_file():
+        return import_module("ballhawk.detectors.blobs").preset(str(path))
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if b"<opencv_storage" in head or b"<?xml" in head:
+        return import_module("ballhawk.detectors.haar").read_cascade(path)
+    if not head.startswith(b"PK") and (path.suffix.lower() == ".txt" or b"[colors]" in head.lower()):
+        return import_module("ballhawk.detectors.blobs").read_color_model(path, ball_color)
+    return Model.read(path)
+
+
+def from_model(model: Model, *, threshold: float | None = None, threads: int = 1, device: str = "cpu") -> Detector:
+    """Return the detector of a model in memory. The options are those of `load`."""
+    if model.method not in METHODS:
+        raise ValueError(f"unknown method {model.method!r}")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise BallhawkError(f"the threshold must be between 0 and 1, got {threshold}")
+    if threads < 1:
+        raise BallhawkError(f"threads must be 1 or more, got {threads}")
+    if device not in DEVICES:
+        raise BallhawkError(f"the device must be one of {', '.join(DEVICES)}, got {device!r}")
+    if device != "cpu" and model.method not in _ACCELERATED:
+        raise BallhawkError(f"the {model.method} method runs on the CPU only, not on {device}")
+    options = {"threads": threads, "device": device} if model.method in _ACCELERATED else {}
+    method = import_module(f"ballhawk.detectors.{model.method}")
+    detector: Detector = getattr(method, f"{model.method.title()}Detector")(model, **options)
+    detector.threshold = model.threshold if threshold is None else threshold
+    return detector

@@ -1,0 +1,88 @@
+"""Pixel encodings: their names, their array shapes and their conversion to BGR."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ballhawk.core import Array, FrameError
+
+MAX_PIXELS = 40_000_000
+"""The largest frame. 8K video has 33 million pixels."""
+
+
+class _Encoding(NamedTuple):
+    channels: int
+    to_bgr: int | None
+    shape: str
+
+
+_ENCODINGS = {
+    "bgr8": _Encoding(3, None, "(height, width, 3)"),
+    "rgb8": _Encoding(3, cv2.COLOR_RGB2BGR, "(height, width, 3)"),
+    "bgra8": _Encoding(4, cv2.COLOR_BGRA2BGR, "(height, width, 4)"),
+    "rgba8": _Encoding(4, cv2.COLOR_RGBA2BGR, "(height, width, 4)"),
+    "mono8": _Encoding(1, cv2.COLOR_GRAY2BGR, "(height, width)"),
+    "yuyv": _Encoding(2, cv2.COLOR_YUV2BGR_YUY2, "(height, width, 2) or (height, 2 * width), with an even width"),
+    "uyvy": _Encoding(2, cv2.COLOR_YUV2BGR_UYVY, "(height, width, 2) or (height, 2 * width), with an even width"),
+    "nv12": _Encoding(1, cv2.COLOR_YUV2BGR_NV12, "(height * 3 / 2, width), with an even height and width"),
+    "bayer_rggb8": _Encoding(1, cv2.COLOR_BayerRGGB2BGR, "(height, width)"),
+    "bayer_bggr8": _Encoding(1, cv2.COLOR_BayerBGGR2BGR, "(height, width)"),
+    "bayer_gbrg8": _Encoding(1, cv2.COLOR_BayerGBRG2BGR, "(height, width)"),
+    "bayer_grbg8": _Encoding(1, cv2.COLOR_BayerGRBG2BGR, "(height, width)"),
+}
+ENCODINGS = tuple(_ENCODINGS)
+_NAMES = {name: name for name in ENCODINGS} | {name.removesuffix("8"): name for name in ENCODINGS}
+_NAMES |= {"yuv422_yuy2": "yuyv", "yuy2": "yuyv", "yuv422": "uyvy", "8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"}
+
+
+def canonical(encoding: str) -> str:
+    """Return the member of `ENCODINGS` that a name stands for. ROS names and any letter case are accepted."""
+    try:
+        return _NAMES[encoding.lower()]
+    except KeyError:
+        raise FrameError(f"encoding {encoding!r} is not supported; expected one of {', '.join(ENCODINGS)}") from None
+
+
+def check_frame(frame: Array, encoding: str) -> tuple[Array, str]:
+    """Return the frame as (rows, width, channels), without copying, and its canonical encoding.
+
+    Raises `FrameError`, saying what is expected, if the array is not such a frame.
+    """
+    encoding = canonical(encoding)
+    channels, _, expected = _ENCODINGS[encoding]
+    if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8:
+        found = f"{frame.dtype} values" if isinstance(frame, np.ndarray) else type(frame).__name__
+        raise FrameError(f"expected a uint8 NumPy array (values 0 to 255), got {found}")
+    shape = frame.shape
+    if len(shape) == 2 and channels <= 2 and shape[1] % channels == 0:
+        frame = frame.reshape(shape[0], shape[1] // channels, channels)
+    rows, width, depth = frame.shape if frame.ndim == 3 else (0, 0, 0)
+    odd = (channels == 2 and width % 2) or (encoding == "nv12" and (rows % 3 or width % 2))
+    if depth != channels or odd or not rows or not width:
+        raise FrameError(f"expected a non-empty {encoding} frame of shape {expected}, got {shape}")
+    if rows * width > MAX_PIXELS:
+        check_size(*frame_size(frame, encoding))
+    return frame, encoding
+
+
+def check_size(width: int, height: int) -> None:
+    """Raise `FrameError` if a frame of this size is past the pixel limit."""
+    if width * height > MAX_PIXELS:
+        raise FrameError(f"{width}x{height} is past the limit of {MAX_PIXELS // 10**6} million pixels")
+
+
+def frame_size(frame: Array, encoding: str) -> tuple[int, int]:
+    """Return (width, height) of what `check_frame` returned."""
+    return frame.shape[1], frame.shape[0] * 2 // 3 if encoding == "nv12" else frame.shape[0]
+
+
+def to_bgr(frame: Array, encoding: str = "bgr8") -> Array:
+    """Return a contiguous (height, width, 3) BGR frame: the input itself if it is one already.
+
+    YUV is read as video-range BT.601, as OpenCV and cv_bridge read it.
+    """
+    frame, encoding = check_frame(frame, encoding)
+    code = _ENCODINGS[encoding].to_bgr
+    frame = np.ascontiguousarray(frame)
+    return frame if code is None else cv2.cvtColor(frame, code)

@@ -1,0 +1,1 @@
+"""Learning a model of each method. The only package that imports torch."""
