@@ -1,6 +1,6 @@
 """Pixel encodings: their names, their array shapes and their conversion to BGR."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -9,6 +9,10 @@ from ballhawk.core import Array, FrameError
 
 MAX_PIXELS = 40_000_000
 """The largest frame. 8K video has 33 million pixels."""
+
+
+class EncodingError(FrameError):
+    """An encoding that is not supported, so that no frame of its kind can be read."""
 
 
 class _Encoding(NamedTuple):
@@ -41,7 +45,19 @@ def canonical(encoding: str) -> str:
     try:
         return _NAMES[encoding.lower()]
     except KeyError:
-        raise FrameError(f"encoding {encoding!r} is not supported; expected one of {', '.join(ENCODINGS)}") from None
+        raise EncodingError(f"encoding {encoding!r} is not supported; expected one of {', '.join(ENCODINGS)}") from None
+
+
+def from_buffer(data: Any, width: int, height: int, encoding: str, step: int = 0) -> tuple[Array, str]:
+    """View bytes as a frame, without copying. Rows start `step` bytes apart, or 0 if they are not padded."""
+    encoding = canonical(encoding)
+    check_size(width, height)
+    channels = _ENCODINGS[encoding].channels
+    rows = height * 3 // 2 if encoding == "nv12" else height
+    flat, step = np.frombuffer(data, np.uint8), step or width * channels
+    if min(width, height) < 1 or step < width * channels or flat.size < (rows - 1) * step + width * channels:
+        raise FrameError(f"{flat.size} bytes in rows of {step} do not make a {width}x{height} {encoding} frame")
+    return check_frame(np.ndarray((rows, width, channels), np.uint8, flat, strides=(step, channels, 1)), encoding)
 
 
 def check_frame(frame: Array, encoding: str) -> tuple[Array, str]:

@@ -1,21 +1,98 @@
-"""Image files."""
+"""Image files, and raw frames saved straight from a camera."""
 
+import io
+import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from ballhawk.core import Array, InputError, write_atomic
+from ballhawk.core import Array, FrameError, InputError, write_atomic
+from ballhawk.sources.encodings import MAX_PIXELS, check_size, from_buffer, to_bgr
+from ballhawk.sources.source import Shot, Source
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pnm"})
+RAW_BITS = {".yuyv": 16, ".uyvy": 16, ".nv12": 12}
+"""Bits a pixel, by the suffix of a raw frame."""
+
+_MAX_BYTES = 8 * MAX_PIXELS
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+_CAMERA_SIZES = ((160, 120), (320, 240), (640, 480), (800, 600), (1280, 720), (1280, 960), (1920, 1080), (2560, 1920))
+
+
+class ImageFile(Source):
+    """One image or raw frame."""
+
+    still = True
+
+    def read(self) -> Iterator[Shot]:
+        try:
+            if self.path.stat().st_size > _MAX_BYTES:
+                raise FrameError(f"is past the limit of {_MAX_BYTES // 10**6} MB for an image")
+            data = self.path.read_bytes()
+            raw = self.path.suffix.lower() in RAW_BITS
+            pixels, encoding = _raw_frame(self.path, data) if raw else (decode_image(data), "bgr8")
+        except OSError as error:
+            raise InputError(self.path, error.strerror or error) from error
+        except FrameError as error:
+            raise InputError(self.path, error) from error
+        yield Shot(pixels, encoding, None)
 
 
 def read_image(path: Path) -> Array:
-    """Return an image file as BGR, or raise `InputError`."""
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    if image is None:
-        raise InputError(path, "is not an image, or is damaged")
-    return image
+    """Return an image file or raw frame as BGR, turned as its EXIF orientation says, or raise `InputError`."""
+    (shot,) = ImageFile(Path(path)).read()
+    return to_bgr(shot.pixels, shot.encoding)
 
 
 def write_image(path: Path, bgr: Array) -> None:
     """Write an image atomically, in the format that its suffix names."""
-    write_atomic(path, cv2.imencode(path.suffix, bgr)[1].tobytes())
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(path, "cannot be written as an image; end its name in .png or .jpg")
+    pixels = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) if path.suffix.lower() == ".pgm" and bgr.ndim == 3 else bgr
+    write_atomic(path, cv2.imencode(path.suffix, pixels)[1].tobytes())
+
+
+def decode_image(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
+    """Decode an image file's bytes, once its header shows it to be within the pixel limit, or raise `FrameError`."""
+    if not data:
+        raise FrameError("is empty")
+    check_size(*_inspect(data))
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise FrameError("is truncated or damaged")
+    return image
+
+
+def _inspect(data: bytes) -> tuple[int, int]:
+    """Return (width, height) from the header, and check a PNG's checksums: libpng would complain on stderr."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                image.verify()
+                return image.size
+    except Image.DecompressionBombError:
+        raise FrameError(f"is past the limit of {MAX_PIXELS // 10**6} million pixels") from None
+    except Image.UnidentifiedImageError:
+        raise FrameError("is not an image, or its header is damaged") from None
+    except Exception as error:  # Pillow's format plugins share no narrower base
+        raise FrameError("is truncated or damaged") from error
+
+
+def _raw_frame(path: Path, data: bytes) -> tuple[Array, str]:
+    """A raw frame has no header: its size is in its name, or else is the usual camera size of that many bytes."""
+    suffix = path.suffix.lower()
+    named = [(int(width), int(height)) for width, height in re.findall(r"(\d+)x(\d+)", path.stem.lower())]
+    for width, height in named or _CAMERA_SIZES:
+        if width * height * RAW_BITS[suffix] == 8 * len(data):
+            return from_buffer(data, width, height, suffix[1:])
+    if named:
+        raise FrameError(f"has {len(data)} bytes, which is not one {named[-1][0]}x{named[-1][1]} frame")
+    raise FrameError(f"has {len(data)} bytes, which is no usual frame size; name it like top_640x480{suffix}")
