@@ -1,0 +1,92 @@
+"""From labelled frames to labelled patches."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ballhawk.core import Array
+from ballhawk.detectors.patch.grid import CLOSE_UP_RADII, Grid, around, cut
+from ballhawk.labels import Box, LabelledFrame
+from ballhawk.training.patch.folders import SEPARATOR, Patches
+
+_SPIRAL = np.arange(256) + 0.5
+_DISC = np.sqrt(_SPIRAL / 256) * np.exp(1j * np.pi * (3 - 5**0.5) * _SPIRAL)  # evenly spread points of the unit disc
+_GRAZED = 0.02
+
+
+def overlaps(squares: Array, boxes: Sequence[Box]) -> Array:
+    """Return each square's largest overlap with a ball, as a share of the smaller of the two."""
+    left, top, side = squares.T[:, :, None]
+    best = np.zeros(len(squares))
+    for box in boxes:
+        x, y = box.x + _DISC.real * box.width / 2, box.y + _DISC.imag * box.height / 2
+        share = ((left <= x) & (x < left + side) & (top <= y) & (y < top + side)).mean(axis=1)
+        best = np.maximum(best, share * np.maximum(1, np.pi / 4 * box.width * box.height / side[:, 0] ** 2))
+    return best
+
+
+def frame_key(frame: LabelledFrame, bgr: Array) -> str:
+    """Return the `RECORDING--FRAME` that starts the names of a frame's patches. It survives moving the set."""
+    recording = "_".join(Path(frame.recording).resolve().parts[-2:])
+    words = (re.sub(r"\W+", "_", word)[-30:] for word in (recording, frame.path.stem))
+    return f"{SEPARATOR.join(words)}_{zlib.crc32(bgr.data):08x}"
+
+
+def cut_frame(
+    frame: LabelledFrame, bgr: Array, grid: Grid, *, overlap: float, extra: int, share: float = 1.0, seed: int = 0
+) -> Patches:
+    """Cut a frame into its whole grid, unfiltered, and label each patch.
+
+    Args:
+        overlap: the least overlap of a ball patch. A patch that overlaps a ball by less is unsure, and left out.
+        extra: this many more patches are cut off the grid at each ball, and as many again at bright details.
+        share: the part of all these to keep, drawn at random.
+    """
+    key = frame_key(frame, bgr)
+    rng = np.random.default_rng([seed, int(key[-8:], 16)])
+    regular = grid.squares(bgr.shape[1], bgr.shape[0])
+    parts = [regular, _at_details(bgr, extra, grid.size, rng)]
+    parts += [_at_ball(box, extra, regular, rng) for box in frame.boxes]
+    squares = np.vstack(parts).round().astype(int)
+    squares[:, 2] = np.maximum(squares[:, 2], 4)
+    found = overlaps(squares, frame.boxes)
+    kept = np.flatnonzero(((found >= overlap) | (found < _GRAZED)) & (rng.random(len(squares)) < share))
+    names = [f"{key}{SEPARATOR}{index:04}" for index in kept]
+    return Patches(cut(bgr, squares[kept], grid.size), found[kept] >= overlap, names)
+
+
+def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> Array:
+    """A third are grid patches at other offsets, a third close-ups, and a third show the ball as if further away."""
+    usual = regular[np.argmin(abs(regular[:, 1] + regular[:, 2] / 2 - box.y)), 2]
+    kind = np.arange(count) % 3
+    sides = [usual * rng.uniform(0.8, 1.25, count), box.side / 2 * CLOSE_UP_RADII * rng.uniform(0.8, 1.3, count)]
+    side = np.choose(kind, [*sides, box.side * rng.uniform(1.5, 4.5, count)])
+    reach = np.where(kind == 1, box.side / 6, np.maximum(side, box.side) / 2)
+    centres = [box.x, box.y] + rng.uniform(-1, 1, (count, 2)) * reach[:, None]
+    return around(np.c_[centres, side], 1)
+
+
+def _at_details(bgr: Array, count: int, size: int, rng: np.random.Generator) -> Array:
+    """Squares of many sizes on bright spots and corners, such as feet, marks and line crossings."""
+    darkest = cv2.resize(bgr, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).min(axis=2)
+    strength = np.sqrt(np.maximum(cv2.cornerMinEigenVal(darkest, 3), 0)).ravel().astype(float)
+    strength = strength * np.repeat(np.linspace(0.3, 1, len(darkest)), darkest.shape[1]) + 1e-9
+    y, x = np.unravel_index(rng.choice(strength.size, count, p=strength / strength.sum()), darkest.shape)
+    return around(np.c_[4 * x + 2, 4 * y + 2, size * 2 ** rng.uniform(-1.5, 2, count)], 1)
+
+
+def vary(images: Array, seed: int = 0) -> Array:
+    """Return patches mirrored, turned and tinted as by other cameras. A patch's own pixels decide how."""
+    varied = np.empty_like(images)
+    for image, out in zip(images, varied, strict=True):
+        draw = zlib.crc32(image.data, seed & 0xFFFFFFFF)
+        gains = [0.7 + 0.5 * (draw >> shift & 63) / 63 for shift in (0, 6, 12)]
+        tinted = cv2.transform(image, np.diag(gains))
+        if draw >> 18 & 3 == 0:
+            tinted = cv2.blur(tinted, (2 + (draw >> 20 & 3), 2))
+        out[:] = cv2.flip(tinted, 1) if draw >> 22 & 1 else tinted
+    return varied
