@@ -1,0 +1,146 @@
+"""The colour table: which of up to 32 named colours each YUV value belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba import int64, uint8
+
+from ballhawk.color.compiled import kernel
+from ballhawk.color.pixels import (
+    FRAME,
+    LAYOUT,
+    LEVELS,
+    LOOKUP,
+    YUV_ENCODINGS,
+    bgr_to_yuv,
+    layout_of,
+    look_at,
+    look_up,
+    open_pixels,
+    places,
+)
+from ballhawk.core import Array, BallhawkError, Model
+from ballhawk.sources import check_frame
+
+BALL = "ball"
+FIELD = "field"
+MAX_COLORS = 32
+
+_STRIDE = 256 // LEVELS
+
+
+def cell_centers() -> Array:
+    """The three channel values at the middle of each cell of a lookup: (64, 64, 64, 3)."""
+    return np.moveaxis(np.indices((LEVELS,) * 3, np.uint8), 0, -1) * _STRIDE + _STRIDE // 2
+
+
+class ColorTable:
+    """YUV space cut into boxes, each with one bit for every colour that it belongs to.
+
+    The cuts can lie anywhere, so one form holds both CMVision's thresholds, exactly, and learned colours of any shape.
+    YUV frames are looked up as they are, and others as full-range BT.601.
+
+    Args:
+        names: the colours, lowest bit first.
+        bins: uint8 (3, 256), the slice that each value of Y, U and V falls in.
+        cells: uint32 (Y slices, U slices, V slices).
+    """
+
+    def __init__(self, names: Sequence[str], bins: Array, cells: Array) -> None:
+        if not 0 < len(names) <= MAX_COLORS or not all(isinstance(name, str) for name in names):
+            raise ValueError(f"a colour table needs 1 to {MAX_COLORS} names")
+        if bins.shape != (3, 256) or bins.dtype != np.uint8 or cells.ndim != 3 or cells.dtype != np.uint32:
+            raise ValueError("the colour table's arrays have the wrong shape or type")
+        if (bins.max(1) >= cells.shape).any() or max(cells.shape) > 256 or int(cells.max()) >> len(names):
+            raise ValueError("the colour table's arrays do not fit each other")
+        self.names = tuple(names)
+        self.bins = np.ascontiguousarray(bins)
+        self.cells = np.ascontiguousarray(cells)
+        self._lookups: dict[tuple[tuple[str, ...], bool], Array] = {}
+
+    @classmethod
+    def from_cells(cls, colors: Mapping[str, Array]) -> ColorTable:
+        """Build a table from a boolean (64, 64, 64) array for each colour, indexed by Y, U and V."""
+        cells = np.bitwise_or.reduce([inside.astype(np.uint32) << bit for bit, inside in enumerate(colors.values())])
+        return cls(list(colors), np.tile(np.arange(256, dtype=np.uint8) // _STRIDE, (3, 1)), cells)
+
+    @classmethod
+    def from_model(cls, model: Model) -> ColorTable:
+        """Return the table that `store` put in a model."""
+        return cls(model.settings["colors"], model.arrays["color_bins"], model.arrays["color_cells"])
+
+    def store(self, model: Model) -> Model:
+        """Put the table in a model, and return the model."""
+        model.settings["colors"] = list(self.names)
+        model.arrays |= {"color_bins": self.bins, "color_cells": self.cells}
+        return model
+
+    def index(self, name: str) -> int:
+        """The bit of a colour. Letter case matters only between names that differ in nothing else."""
+        for names, wanted in ((self.names, name), ([known.casefold() for known in self.names], name.casefold())):
+            if wanted in names:
+                return names.index(wanted)
+        raise BallhawkError(f"there is no colour {name!r}, only {', '.join(map(repr, self.names))}")
+
+    def classify(self, yuv: Array) -> Array:
+        """Return the uint32 bits of every colour of (..., 3) YUV values."""
+        return self.cells[self.bins[0, yuv[..., 0]], self.bins[1, yuv[..., 1]], self.bins[2, yuv[..., 2]]]
+
+    def bounds(self, bits: int) -> Array:
+        """The inclusive (low, high) of Y, U and V around the colours in `bits`. Low is above high if they are empty."""
+        inside = self.cells & np.uint32(bits) != 0
+        used = np.array([inside.any(tuple({0, 1, 2} - {axis}))[self.bins[axis]] for axis in range(3)])
+        return np.stack([used.argmax(1), 255 - used[:, ::-1].argmax(1)], 1) if used.any() else np.array([[1, 0]] * 3)
+
+    def lookup(self, names: Sequence[str], encoding: str) -> Array:
+        """A byte for each cell of the encoding's own colour space, whose bit `i` says that it is `names[i]`.
+
+        It is the fast way to read scattered pixels, and rounds each channel to 64 levels.
+        """
+        key = (tuple(names), encoding in YUV_ENCODINGS)
+        if key not in self._lookups:
+            if len(names) > 8:
+                raise ValueError("a lookup holds at most 8 colours")
+            bits = self.classify(cell_centers() if key[1] else bgr_to_yuv(cell_centers())).ravel()
+            lookup = np.zeros(bits.shape, np.uint8)
+            for place, name in enumerate(names):
+                lookup |= (bits >> self.index(name) & 1).astype(np.uint8) << place
+            self._lookups[key] = lookup
+        return self._lookups[key]
+
+    def flags(self, frame: Array, names: Sequence[str], encoding: str = "bgr8", *, step: int = 1) -> Array:
+        """Classify `frame[::step, ::step]` in one pass. Bit `i` of each byte says that the pixel is `names[i]`."""
+        frame, encoding = check_frame(frame, encoding)
+        if step < 1:
+            raise ValueError(f"the step must be 1 or more, got {step}")
+        layout = layout_of(frame, encoding)
+        flags = np.empty((-(-layout[1] // step), -(-layout[0] // step)), np.uint8)
+        _sample()(frame, layout, self.lookup(names, encoding), step, flags)
+        return flags
+
+    def mask(self, frame: Array, name: str, encoding: str = "bgr8", *, step: int = 1) -> Array:
+        """A uint8 array that is 1 where `frame[::step, ::step]` has this colour, and 0 elsewhere."""
+        return self.flags(frame, (name,), encoding, step=step)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """(3, 256) parts that add up to the place of a YUV value in the flattened cells."""
+        strides: Any = np.array(self.cells.strides)[:, None] // self.cells.itemsize
+        return (self.bins * strides).astype(np.uint32)
+
+
+@kernel(FRAME, LAYOUT, LOOKUP, int64, uint8[:, ::1])
+def _sample(frame: Array, layout: Array, lookup: Array, step: int, flags: Array) -> None:
+    pixels = open_pixels(frame, layout, lookup)
+    for y in range(len(flags)):
+        row, start = flags[y], places(pixels, 0, y * step)
+        if step & pixels.x_mask == step:
+            for x in range(len(row)):
+                row[x] = look_at(pixels, start, x * step * pixels.column_bytes)
+        else:
+            for x in range(len(row)):
+                row[x] = look_up(pixels, x * step, y * step)
