@@ -1,5 +1,7 @@
-"""Matching detections to labels, metrics and reports."""
+"""Matching detections to labels, and metrics."""
 
 from ballhawk.evaluation.matching import Matches, match
+from ballhawk.evaluation.metrics import Evaluation
+from ballhawk.evaluation.running import evaluate
 
-__all__ = ["Matches", "match"]
+__all__ = ["Evaluation", "Matches", "evaluate", "match"]

@@ -52,12 +52,12 @@ class Bag(Source):
                 except SerdeError:
                     yield FrameError("the message is damaged")
 
-    def split(self, frames: int) -> list[Source]:
+    def split(self, most: int, frames: int) -> list[Source]:
         with self._open() as (reader, _):
             if getattr(reader, "compression_mode", None) == "file":  # each part would unpack the whole bag
                 return [self]
             times = getattr(reader, "metadata", reader)
-            parts = (self.length or 0) // frames
+            parts = min(most, (self.length or 0) // frames)
             cuts = [times.start_time + times.duration * part // parts for part in range(1, parts)]
         return [replace(self, span=span) for span in pairwise([None, *cuts, None])]
 

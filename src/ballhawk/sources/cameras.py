@@ -9,7 +9,6 @@ import cv2
 from ballhawk.core import InputError
 from ballhawk.sources.source import Shot, Source
 
-
 _NUMBERS = {str(number) for number in range(64)}
 
 

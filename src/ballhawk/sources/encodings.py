@@ -35,6 +35,14 @@ _ENCODINGS = {
     "bayer_gbrg8": _Encoding(1, cv2.COLOR_BayerGBRG2BGR, "(height, width)"),
     "bayer_grbg8": _Encoding(1, cv2.COLOR_BayerGRBG2BGR, "(height, width)"),
 }
+_FROM_BGR = {
+    "rgb8": cv2.COLOR_BGR2RGB,
+    "bgra8": cv2.COLOR_BGR2BGRA,
+    "rgba8": cv2.COLOR_BGR2RGBA,
+    "mono8": cv2.COLOR_BGR2GRAY,
+    "yuyv": cv2.COLOR_BGR2YUV_YUY2,
+    "uyvy": cv2.COLOR_BGR2YUV_UYVY,
+}
 ENCODINGS = tuple(_ENCODINGS)
 _NAMES = {name: name for name in ENCODINGS} | {name.removesuffix("8"): name for name in ENCODINGS}
 _NAMES |= {"yuv422_yuy2": "yuyv", "yuy2": "yuyv", "yuv422": "uyvy", "8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"}
@@ -102,3 +110,21 @@ def to_bgr(frame: Array, encoding: str = "bgr8") -> Array:
     code = _ENCODINGS[encoding].to_bgr
     frame = np.ascontiguousarray(frame)
     return frame if code is None else cv2.cvtColor(frame, code)
+
+
+def from_bgr(bgr: Array, encoding: str) -> Array:
+    """Return a BGR frame as a camera with that encoding would give it. YUV needs an even width and height."""
+    encoding = canonical(encoding)
+    height, width = bgr.shape[:2]
+    if encoding.startswith("bayer"):
+        mosaic = np.empty((height, width), np.uint8)
+        for cell, letter in enumerate(encoding[6:10]):
+            mosaic[cell // 2 :: 2, cell % 2 :: 2] = bgr[cell // 2 :: 2, cell % 2 :: 2, "bgr".index(letter)]
+        return mosaic
+    if encoding in ("yuyv", "uyvy", "nv12") and (width % 2 or height % 2):
+        raise FrameError(f"{encoding} needs an even width and height, got {width}x{height}")
+    if encoding == "nv12":
+        planes = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
+        planes[height:] = planes[height:].reshape(2, -1).T.reshape(-1, width)
+        return planes
+    return bgr if encoding == "bgr8" else cv2.cvtColor(bgr, _FROM_BGR[encoding])

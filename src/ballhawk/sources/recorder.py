@@ -28,7 +28,7 @@ def write_video(path: Path, *, fps: float = 30) -> Iterator[Callable[..., None]]
     """
     if path.suffix.lower() not in _CODECS:
         raise InputError(path, f"cannot be written as a video; end its name in one of {', '.join(_CODECS)}")
-    interrupt = None
+    interrupt: BaseException | None = None
     try:
         with atomic_path(path) as scratch:
             scratch.touch()
@@ -37,7 +37,9 @@ def write_video(path: Path, *, fps: float = 30) -> Iterator[Callable[..., None]]
                 encoder = _Encoder(container, path.suffix.lower(), fps)
                 try:
                     yield encoder.write
-                except KeyboardInterrupt as error:
+                except av.FFmpegError:
+                    raise
+                except (KeyboardInterrupt, OSError) as error:  # the caller's own, such as a closed pipe
                     interrupt = error
                 encoder.finish()
     except _NoFramesError:

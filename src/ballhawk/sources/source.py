@@ -32,6 +32,6 @@ class Source(ABC):
     def read(self) -> Iterator[Shot | FrameError]:
         """Yield each frame, or the error in place of a damaged one. Raise `InputError` if reading cannot go on."""
 
-    def split(self, frames: int) -> list[Source]:
-        """Return parts of about `frames` frames which, read one after another, give what `read` gives."""
+    def split(self, most: int, frames: int) -> list[Source]:
+        """Return up to `most` parts, of about `frames` frames or more, which in order give what `read` gives."""
         return [self]

@@ -49,13 +49,13 @@ class Video(Source):
                 pixels = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
                 yield Shot(np.rot90(pixels, turns) if turns else pixels, "bgr8", _time(frame, stream, index))
 
-    def split(self, frames: int) -> list[Source]:
+    def split(self, most: int, frames: int) -> list[Source]:
         """Cut at key frames, if the container can seek to them exactly and nothing in it is amiss."""
         cuts: list[int] = []
         with self._open() as (container, stream):
             if not container.format.name.startswith(_INDEXED) or _reorders_untimed(container, stream):
                 return [self]
-            waiting = 0
+            waiting, frames = 0, max(frames, (self.length or 0) // most + 1)
             for packet in filter(lambda packet: packet.size, container.demux(stream)):
                 if packet.pts is None or packet.is_corrupt or (cuts and packet.is_keyframe and packet.pts <= cuts[-1]):
                     return [self]

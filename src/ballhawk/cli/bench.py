@@ -1,0 +1,79 @@
+"""`ballhawk bench`."""
+
+import platform
+import re
+from itertools import islice
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ballhawk.cli.options import BallColor, Device, Json, ModelPath, Threads, Threshold, Topic
+from ballhawk.core import BallhawkError
+
+_FRAMES = 8
+
+
+def command(
+    inputs: Annotated[list[Path] | None, Argument(help="Your own frames. Default: rendered ones.")] = None,
+    model: ModelPath = None,
+    size: Annotated[str | None, Option(help="Resize the frames, as 1280x720. Rendered ones are 640x480.")] = None,
+    encoding: Annotated[str | None, Option(help="Convert the frames to this encoding first, such as yuyv.")] = None,
+    seconds: Annotated[float, Option(help="How long to measure for.")] = 2,
+    json: Json = False,
+    threshold: Threshold = None,
+    topic: Topic = None,
+    threads: Threads = 1,
+    device: Device = "cpu",
+    ball_color: BallColor = None,
+) -> None:
+    """Time a model on this machine, from a decoded frame to balls."""
+    import cv2
+
+    from ballhawk.detectors import load
+    from ballhawk.evaluation.timing import Latency, time_calls
+    from ballhawk.sources import check_frame, frame_size, read_frames, to_bgr
+    from ballhawk.sources.encodings import canonical, from_bgr
+
+    if not 0 < seconds <= 3600:
+        raise BallhawkError(f"--seconds must be above 0 and at most 3600, got {seconds}")
+    wanted = _parse_size(size) if size else None
+    detector = load(model, threshold=threshold, threads=threads, device=device, ball_color=ball_color)
+    cv2.setNumThreads(threads)
+    if inputs:
+        frames = [(frame.pixels, frame.encoding) for frame in islice(read_frames(inputs, topic=topic), _FRAMES)]
+    else:
+        from ballhawk.synthetic import match_clip
+
+        frames = [(scene.image, "bgr8") for scene in match_clip(_FRAMES)]
+    if wanted or encoding:
+        encoding = canonical(encoding or frames[0][1])
+        images = [to_bgr(*frame) for frame in frames]
+        frames = [(from_bgr(cv2.resize(bgr, wanted) if wanted else bgr, encoding), encoding) for bgr in images]
+    times = time_calls(lambda frame: detector.detect(*frame), frames, seconds)
+    median, p99 = Latency.of(times)
+    (width, height), encoding, fps = frame_size(*check_frame(*frames[0])), frames[0][1], len(times) / sum(times)
+    if json:
+        setting = {"method": detector.model.method, "width": width, "height": height, "encoding": encoding}
+        machine = {"threads": threads, "device": device, "cpu": _cpu()}
+        print(dumps(setting | machine | {"calls": len(times), "median_ms": median, "p99_ms": p99, "fps": fps}))
+    else:
+        print(f"{detector.model.method}, {width}x{height} {encoding}, threads {threads}, device {device}, {_cpu()}")
+        print(f"median {median:.3f} ms, 99th percentile {p99:.3f} ms, {fps:.0f} frames a second ({len(times)} calls)")
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    from ballhawk.sources.encodings import check_size
+
+    if not (sides := re.fullmatch(r"([1-9]\d{0,5})[xX]([1-9]\d{0,5})", text)):
+        raise BallhawkError(f"--size must be a width and a height, such as 640x480, got {text!r}")
+    size = int(sides[1]), int(sides[2])
+    check_size(*size)
+    return size
+
+
+def _cpu() -> str:
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*: (.+)", listing.read_text(), re.MULTILINE) if listing.exists() else None
+    return named[1] if named else platform.machine()

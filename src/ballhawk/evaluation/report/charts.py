@@ -1,0 +1,88 @@
+"""The report's charts. They carry no names: the page gives each model's colour."""
+
+import io
+from base64 import b64encode
+from collections.abc import Sequence
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+
+from ballhawk.evaluation.metrics import Band, Evaluation
+
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+"""Okabe and Ito's palette, which colour-blind readers can tell apart."""
+
+
+class Chart(NamedTuple):
+    title: str
+    note: str
+    url: str
+
+
+def charts(evaluations: Sequence[Evaluation]) -> list[Chart]:
+    """Precision against recall, recall by size, latency and, if the camera is known, recall by distance."""
+    at_threshold = "At each model's threshold, with the number of balls in brackets."
+    found = [
+        Chart("Precision and recall", "The dot is the model's threshold.", _precision_recall(evaluations)),
+        Chart("Recall by ball size", at_threshold, _bands([each.by_size for each in evaluations], "px")),
+        Chart("Latency", "From a decoded frame to balls. The dot is the median.", _latency(evaluations)),
+    ]
+    if evaluations[0].by_distance:
+        found.insert(2, Chart("Recall by distance", at_threshold, _bands([e.by_distance for e in evaluations], "m")))
+    return found
+
+
+def _precision_recall(evaluations: Sequence[Evaluation]) -> str:
+    axes = _axes("Recall", "Precision")
+    axes.set_xlim(0, 1.02)
+    axes.axhline(0.95, color="0.5", linestyle=":", linewidth=1)
+    for each, color in zip(evaluations, cycle(COLORS)):
+        hit, precision = each.ranking.hit, each.ranking.precision
+        axes.plot(hit.cumsum() / max(each.ranking.balls, 1), precision, color=color)
+        axes.plot(each.figures["tpr"], 1 - each.figures["fdr"], "o", color=color, markeredgecolor="white", ms=8)
+    return _url(axes)
+
+
+def _bands(models: list[list[Band]], unit: str) -> str:
+    axes = _axes("", "Recall")
+    axes.xaxis.grid(False)
+    places, width = np.arange(len(models[0])), 0.8 / len(models)
+    for index, (bands, color) in enumerate(zip(models, cycle(COLORS))):
+        axes.bar(places - 0.4 + (index + 0.5) * width, [band.recall for band in bands], 0.9 * width, color=color)
+    axes.set_xticks(places, [f"{band.title(unit)}\n({band.balls})" for band in models[0]], fontsize=8)
+    axes.set_xlim(-0.5, len(places) - 0.5)
+    return _url(axes)
+
+
+def _latency(evaluations: Sequence[Evaluation]) -> str:
+    axes = _axes("Milliseconds", "Share of frames done")
+    shares = np.linspace(0, 1, 201)
+    for each, color in zip(evaluations, cycle(COLORS)):
+        axes.semilogx(np.quantile(each.seconds, shares) * 1e3, shares, color=color)
+        axes.plot(each.latency.median, 0.5, "o", color=color, markeredgecolor="white", ms=8)
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlim(low / 1.6, high * 1.6)
+    return _url(axes)
+
+
+def _axes(across: str, up: str) -> Axes:
+    axes = Figure(figsize=(4.2, 3.2)).add_axes((0.14, 0.15, 0.83, 0.82))
+    axes.set(xlabel=across, ylabel=up, ylim=(0, 1.03), axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.9")
+    return axes
+
+
+def _url(axes: Axes) -> str:
+    buffer = io.BytesIO()
+    figure = axes.figure
+    assert isinstance(figure, Figure)
+    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{b64encode(buffer.getvalue()).decode()}"
