@@ -1,11 +1,15 @@
+import json
 import os
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from ballhawk.cli.app import main
+from ballhawk.synthetic import random_scene
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,6 +21,26 @@ def shared():
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not folder.is_dir():
         pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rendered_set(tmp_path_factory):
+    """A folder of 24 rendered 640x480 frames in two recordings, 18 with a ball, and their annotations.json."""
+    folder, rng = tmp_path_factory.mktemp("rendered"), np.random.default_rng(1)
+    coco = {"images": [], "annotations": [], "categories": [{"id": 1, "name": "ball"}]}
+    for number in range(1, 25):
+        name = f"{'first' if number <= 12 else 'second'}/{number:02}.jpg"
+        scene = random_scene(rng, balls=int(number % 4 > 0))
+        (folder / name).parent.mkdir(exist_ok=True)
+        cv2.imwrite(str(folder / name), scene.image)
+        coco["images"].append({"id": number, "file_name": name, "width": 640, "height": 480})
+        for x, y, radius, _ in scene.balls:
+            left, top = max(x - radius, 0), max(y - radius, 0)
+            box = [left, top, min(x + radius, 640) - left, min(y + radius, 480) - top]
+            ball = {"id": number, "image_id": number, "category_id": 1, "bbox": box}
+            coco["annotations"].append(ball | {"area": box[2] * box[3], "iscrowd": 0})
+    (folder / "annotations.json").write_text(json.dumps(coco))
     return folder
 
 

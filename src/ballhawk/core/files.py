@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,6 +33,18 @@ def write_atomic(path: Path, content: bytes | str) -> None:
     """Write a whole file, or leave the old one as it was. Text is UTF-8."""
     with atomic_path(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_output(output: Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Raise, before any long work, if the file `output` cannot be written or is one of `inputs`."""
+    refuse_overwrite(output, inputs)
+    if output.exists() and not output.is_file():
+        raise InputError(output, "is not a regular file, so it cannot be written")
+    try:
+        with tempfile.TemporaryFile(dir=next(folder for folder in output.resolve().parents if folder.exists())):
+            pass
+    except OSError as error:
+        raise InputError(output, f"cannot be written: {error.strerror}") from error
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:

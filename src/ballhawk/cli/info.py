@@ -1,0 +1,32 @@
+"""`ballhawk info`."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ballhawk.cli import options
+
+
+def command(
+    path: Annotated[Path | None, Argument(metavar="[MODEL]", help="The same as --model.")] = None,
+    model: options.ModelPath = None,
+    ball_color: options.BallColor = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print a model's card: its method, threshold, data, credits, licence and limits."""
+    from ballhawk.detectors import load
+
+    stored = load(path or model, ball_color=ball_color).model
+    card = {"model": str(path or model or "bundled"), "method": stored.method, "threshold": stored.threshold}
+    if as_json:
+        print(json.dumps(card | stored.card | {"settings": stored.settings}))
+        return
+    settings = ", ".join(f"{name} {value}" for name, value in stored.settings.items())
+    for title, value in (card | stored.card | {"settings": textwrap.shorten(settings, 500)}).items():
+        for index, line in enumerate(value if isinstance(value, list) else [value]):
+            text = "".join(character if character.isprintable() else " " for character in f"{title:10} {line}")
+            text = text if index == 0 else " " * len(title) + text[len(title) :]
+            print(textwrap.fill(text, 110, subsequent_indent=" " * 13))

@@ -1,0 +1,77 @@
+"""What light and a robot's camera do to a scene."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ballhawk.core import Array
+from ballhawk.synthetic.chance import Rng, clouds, log_uniform, pick, speckle
+from ballhawk.synthetic.field import heading
+from ballhawk.synthetic.sprites import streak
+
+_LUMA = np.array([0.114, 0.587, 0.299])
+
+
+def illuminate(rng: Rng, image: Array) -> Array:
+    """Return the image under uneven light: now and then, hard sun through windows."""
+    size = image.shape[1::-1]
+    if rng.random() < 0.14:
+        shade, sun = rng.uniform(0.3, 0.85), rng.uniform(1.1, 2.4)
+        light = np.full(image.shape[:2], round(100 * shade), np.uint8)
+        along = heading(rng.normal(0, 0.6)) * size[0]
+        for _ in range(rng.integers(1, 6)):
+            corner, across = rng.random(2) * size, rng.normal(0, 0.15 * size[1], 2)
+            start = corner - along * rng.random()
+            band = np.array([start, start + along, start + along + across, start + across], np.int32)
+            cv2.fillConvexPoly(light, band, round(100 * sun))
+        light = cv2.blur(light, (pick(rng, [3, 5, 11]),) * 2)
+    elif rng.random() < 0.5:
+        depth = rng.uniform(0.1, 0.4)
+        light = cv2.convertScaleAbs(clouds(rng, size, (3, 3)), alpha=depth, beta=100 - 128 * depth)
+    else:
+        return image
+    return cv2.multiply(image, cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), scale=0.01)
+
+
+def blur(rng: Rng, image: Array) -> tuple[Array, float]:
+    """Return the image through a soft lens on a moving head, and how far in px a point is smeared."""
+    smear = 0.0
+    if rng.random() < 0.3:
+        smear = log_uniform(rng, 2, 20)
+        image = streak(image, *smear * heading(rng.normal(0, 0.4) if rng.random() < 0.6 else rng.uniform(0, math.pi)))
+    if rng.random() < 0.75:
+        sigma = log_uniform(rng, 0.45, 1.7)
+        image = cv2.GaussianBlur(image, (2 * math.ceil(1.7 * sigma) + 1,) * 2, sigma)
+        smear = math.hypot(smear, 3 * sigma)
+    return image, smear
+
+
+def color_matrix(rng: Rng, strength: float = 1) -> Array:
+    """Return a random 3x3 BGR mix of white balance and saturation."""
+    saturation = math.exp(rng.normal(-0.05, 0.25) * strength)
+    mix = saturation * np.eye(3) + (1 - saturation) * _LUMA + rng.normal(0, 0.03 * strength, (3, 3))
+    return np.exp(rng.normal(0, strength * np.array([0.15, 0.06, 0.13])))[:, None] * mix
+
+
+def expose(rng: Rng, image: Array) -> Array:
+    """Return the image as a sensor records it: colour cast, exposure, noise, sharpening and compression."""
+    mix = np.tile(_LUMA, (3, 1)) if rng.random() < 0.03 else color_matrix(rng)
+    gain = pick(rng, [rng.uniform(0.8, 1.3), rng.uniform(0.8, 1.3), rng.uniform(0.3, 0.8), rng.uniform(1.2, 1.9)])
+    haze = rng.normal(0, 7) + rng.normal(0, 3, 3) + (rng.random() < 0.2) * rng.uniform(0, 40)
+    image = cv2.transform(image, np.column_stack([gain * mix, haze * min(gain, 1)]))
+    if rng.random() < 0.5:
+        image = cv2.LUT(image, (255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.7, 1.5)).astype(np.uint8))
+    noise = log_uniform(rng, 0.7, 8) * min(gain, 1) / 32
+    grain = speckle(rng, image.shape[1::-1], pick(rng, [0.4, 0.7, 1.2]), 3)
+    image = cv2.addWeighted(image, 1, grain, noise, -128 * noise)
+    if rng.random() < 0.25:
+        amount = rng.uniform(0.3, 1.6)
+        image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 0), -amount, 0)
+    if rng.random() < 0.6:
+        encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
+        image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+    if rng.random() < 0.08:  # a camera of half the resolution
+        half = cv2.resize(image, None, fx=0.5, fy=0.5)
+        image = cv2.resize(half, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return image

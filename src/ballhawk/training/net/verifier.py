@@ -1,0 +1,68 @@
+"""What the verifier learns from, and its loss."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from ballhawk.core import Array, Ball
+from ballhawk.detectors.net import stages
+from ballhawk.detectors.net.detector import Settings
+from ballhawk.synthetic import Scene
+from ballhawk.synthetic.chance import Rng
+from ballhawk.synthetic.optics import color_matrix
+
+_MINING_FLOOR, _MINED = -3.0, 14
+
+
+class Crop(NamedTuple):
+    """A window of a scene, and what the verifier should say of it."""
+
+    pixels: Array
+    target: Array
+    """Whether it is a ball, three targets, and their three weights."""
+
+    def example(self, rng: Rng) -> tuple[Array, Array]:
+        """Return a tinted and perhaps mirrored input, and its target."""
+        pixels, target = cv2.transform(self.pixels, color_matrix(rng, 0.6) * rng.uniform(0.8, 1.1)), self.target
+        if rng.random() < 0.5:
+            pixels, target = cv2.flip(pixels, 1), target * np.array([1, -1, 1, 1, 1, 1, 1], np.float32)
+        return stages.stretch(pixels), target
+
+
+def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]:
+    """Return crops of the spotter's own candidates in a scene, and of each ball as a tracker would misplace it."""
+    candidates = stages.read_heat_map(cells, (2, 2), _MINING_FLOOR, _MINED)
+    for x, y, radius, _ in scene.balls:
+        dx, dy, growth = rng.normal(0, (0.3, 0.3, 0.18))
+        candidates.append(Ball(x + dx * radius, y + dy * radius, radius * math.exp(growth), 0))
+    crops = []
+    for candidate in candidates:
+        window = stages.window_around(candidate, settings.crop_factor, 2 * settings.crop_margin)
+        target = _target(scene, candidate, window)
+        if target is not None:
+            crops.append(Crop(stages.crop(scene.image, window), np.array(target, np.float32)))
+    return crops
+
+
+def _target(scene: Scene, candidate: Ball, window: stages.Window) -> tuple[float, ...] | None:
+    """Return the target of a candidate, or None if it is neither clearly a ball nor clearly not."""
+    target: tuple[float, ...] | None = (0,) * 7
+    for ball in (*scene.balls, *scene.doubtful):
+        distance, misfit = math.dist(ball[:2], candidate[:2]), abs(math.log(candidate.radius / ball.radius))
+        if ball not in scene.doubtful and distance < 0.9 * ball.radius + 1 and misfit < 0.65:
+            return 1, *stages.encode(ball, window), 1, 1, ball not in scene.loose
+        if distance < 1.3 * ball.radius + 4 and (misfit < 1 or ball.radius < 10 or ball in scene.doubtful):
+            target = None
+    return target
+
+
+def verifier_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy plus L1 on place and size, for each crop."""
+    outputs = outputs.flatten(1)
+    wrong = functional.binary_cross_entropy_with_logits(outputs[:, 0], targets[:, 0], reduction="none")
+    misplaced = targets[:, 4:] * functional.smooth_l1_loss(outputs[:, 1:], targets[:, 1:4], reduction="none", beta=0.05)
+    return wrong + 0.7 * misplaced.sum(1)
