@@ -1,6 +1,7 @@
 """Labelled frames, and the label formats."""
 
-from ballhawk.labels.coco import read_labels
 from ballhawk.labels.labelset import Box, LabelledFrame, LabelSet
+from ballhawk.labels.reading import read_labels
+from ballhawk.labels.writing import write_labels
 
-__all__ = ["Box", "LabelSet", "LabelledFrame", "read_labels"]
+__all__ = ["Box", "LabelSet", "LabelledFrame", "read_labels", "write_labels"]

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+Status: TypeAlias = Literal["confirmed", "unsure", "model-labelled"]
+CONFIRMED: Final = "confirmed"
+UNSURE: Final = "unsure"
+PROPOSED: Final = "model-labelled"
 
 
 class Box(NamedTuple):
@@ -14,6 +19,8 @@ class Box(NamedTuple):
     height: float
     blurred: bool = False
     concealed: bool = False
+    score: float = 1.0
+    """The model's score, for a box that a model proposed."""
 
     @property
     def x(self) -> float:
@@ -39,6 +46,8 @@ class LabelledFrame:
     size: tuple[int, int] | None
     """(width, height), where the labels give it."""
     boxes: tuple[Box, ...]
+    status: Status = CONFIRMED
+    """`read_labels` returns only confirmed frames."""
 
     @property
     def path(self) -> Path:
@@ -58,3 +67,7 @@ class LabelSet:
     frames: list[LabelledFrame]
     description: str = ""
     """What the labels say of their origin, for model cards."""
+    files: tuple[Path, ...] = ()
+    """The label files that were read."""
+    missing: frozenset[str] = frozenset()
+    """The names of the frames whose images were not found."""

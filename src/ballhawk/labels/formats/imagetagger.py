@@ -1,0 +1,65 @@
+"""The text files of ImageTagger (github.com/bit-bots/imagetagger): its upload form and its usual export."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ballhawk.core import InputError
+from ballhawk.labels.formats.sheet import Entry, Sheet, corners, outline, short, stated_size
+from ballhawk.labels.labelset import Box, LabelledFrame
+
+_COLUMNS = ["annotation_type", "filename", "img_width", "img_height", "x1", "y1", "x2", "y2"]
+_FORMAT = re.compile(r'\[format: *"?(?:label::)?(.*?)"?\]', re.IGNORECASE)
+
+
+def read(file: Path, data: bytes) -> Sheet:
+    """An image is labelled only for the classes that have a line about it."""
+    columns = _COLUMNS
+    entries: dict[str, Entry] = {}
+    titles = []
+    for number, line in enumerate(map(str.strip, data.decode("utf-8-sig").split("\n")), 1):
+        if header := _FORMAT.fullmatch(line):
+            columns = header[1].lower().split("|")
+        elif line.count("|") < 2 and (not entries or not line or line[0] in "[#"):
+            titles.append(line)
+        else:
+            try:
+                name, kind, size, box = _row([field.strip() for field in line.split("|")], columns)
+            except (LookupError, TypeError, ValueError):
+                raise InputError(file, f"line {number} is not an ImageTagger label: {line[:80]!r}") from None
+            known = entries.get(name) or Entry(name, size, [])
+            entries[name] = known._replace(size=known.size or size, covers={kind, *(known.covers or ())})
+            if box:
+                known.shapes.append((kind, box))
+    return Sheet(file, list(entries.values()), description=" ".join(filter(None, titles)))
+
+
+def _row(fields: list[str], columns: list[str]) -> tuple[str, str, tuple[int, int] | None, Box | None]:
+    """Return (image, class, size, box). The export starts with the class, and the upload form with the image."""
+    first, second, third = fields[:3]
+    if third.lower() in ("not in image", "not_in_image", "{}"):
+        exported = first.startswith("label::") or ("." not in first and ("_" in third or "." in second))
+        return (second, first.removeprefix("label::"), None, None) if exported else (first, second, None, None)
+    if third.startswith("{"):
+        vector = json.loads(re.sub(r",\s*}", "}", third))
+        flags = "".join(fields[3:4]).lower()
+        points = [(vector[f"x{number}"], vector[f"y{number}"]) for number in range(1, (len(vector) + 3) // 2)]
+        return first, second, None, outline(points, "b" in flags, "c" in flags)
+    row = dict(zip(columns, [first.removeprefix("label::"), *fields[1:]], strict=False))
+    size = stated_size(row.get("img_width"), row.get("img_height"))
+    return row["filename"], row["annotation_type"], size, corners(row["x1"], row["y1"], row["x2"], row["y2"])
+
+
+def text(frames: Sequence[LabelledFrame]) -> str:
+    """Return the upload form."""
+    lines = []
+    for frame in frames:
+        for box in frame.boxes:
+            edges = {"x1": box.left, "y1": box.top, "x2": box.left + box.width, "y2": box.top + box.height}
+            vector = json.dumps({key: short(value) for key, value in edges.items()}, separators=(",", ":"))
+            flags = "b" * box.blurred + "c" * box.concealed
+            lines.append(f"{frame.name}|ball|{vector}|{flags}".removesuffix("|"))
+        if not frame.boxes:
+            lines.append(f"{frame.name}|ball|not in image")
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,77 @@
+"""Label Studio's JSON and JSON-MIN exports. Coordinates are percentages of the image."""
+
+import cmath
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from ballhawk.core import InputError
+from ballhawk.labels.formats.sheet import NO_EXTENT, Entry, Sheet, outline, stated_size, turned
+from ballhawk.labels.labelset import Box
+from ballhawk.sources.images import IMAGE_SUFFIXES
+
+
+def read(file: Path, data: bytes) -> Sheet:
+    """A task's last annotation counts. A task that was skipped, or has only predictions, is unlabelled."""
+    tasks = json.loads(data)
+    entries = []
+    for task in tasks if isinstance(tasks, list) else [tasks]:
+        if "data" in task:
+            annotations = task.get("annotations") or task.get("completions") or []
+            done = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
+            if done:
+                entries.append(_entry(_image(file, task["data"]), _regions(done[-1]["result"])))
+        elif task.get("annotation_id", True):
+            regions = [region for value in task.values() if isinstance(value, list) for region in value]
+            entries.append(_entry(_image(file, task), [region for region in regions if isinstance(region, dict)]))
+    return Sheet(file, entries)
+
+
+def _regions(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Flatten results as JSON-MIN does. A region's shape and its label may be two results with one id."""
+    regions: dict[Any, dict[str, Any]] = {}
+    for index, result in enumerate(results):
+        regions.setdefault(result.get("id", index), {}).update(result, **result.get("value", {}))
+    return list(regions.values())
+
+
+def _image(file: Path, fields: dict[str, Any]) -> str:
+    """Return the file name in a task's address: an upload, local storage, or a URL."""
+    for address in (fields.get("image"), *fields.values()):
+        if isinstance(address, str):
+            name = address
+            if address.startswith("/data/") or "://" in address:
+                url = urlsplit(address)
+                name = parse_qs(url.query).get("d", [unquote(url.path)])[0].lstrip("/")
+                name = re.sub(r"^data/upload/(\d+/)?", "", name)
+            if Path(name).suffix.lower() in IMAGE_SUFFIXES:
+                return name
+    raise InputError(file, "has a task that names no image file")
+
+
+def _entry(name: str, regions: list[dict[str, Any]]) -> Entry:
+    size, shapes = None, []
+    for region in regions:
+        if region.keys() & {"x", "points", "rle"}:
+            size = stated_size(region["original_width"], region["original_height"])
+            labels = [label for key, value in region.items() if key.endswith("labels") for label in value]
+            box = _box(region, size[0] / 100, size[1] / 100) if size else NO_EXTENT
+            shapes += [(str(label), box) for label in labels or ["unnamed"]]
+    return Entry(name, size, shapes)
+
+
+def _box(region: dict[str, Any], across: float, down: float) -> Box:
+    """`across` and `down` are pixels to the per cent."""
+    if "points" in region:
+        return outline((x * across, y * down) for x, y in region["points"])
+    if "radiusX" not in region and "height" not in region:
+        return NO_EXTENT
+    x, y, degrees = region["x"] * across, region["y"] * down, region.get("rotation") or 0
+    if "radiusX" in region:
+        return turned(x, y, 2 * region["radiusX"] * across, 2 * region["radiusY"] * down, degrees)
+    width, height = region["width"] * across, region["height"] * down
+    to_centre = complex(width, height) / 2 * cmath.rect(1, math.radians(degrees))  # it turns about its top-left corner
+    return turned(x + to_centre.real, y + to_centre.imag, width, height, degrees)

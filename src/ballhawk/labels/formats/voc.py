@@ -1,0 +1,54 @@
+"""Pascal VOC: one XML file an image."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ballhawk.labels.formats.sheet import NO_EXTENT, Entry, Sheet, corners, short, stated_size
+from ballhawk.labels.labelset import LabelledFrame
+
+IMAGES = "JPEGImages"
+_EDGES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def read(file: Path, data: bytes) -> Sheet:
+    """Coordinates are taken as they stand: few tools keep the original challenge's count from 1."""
+    root = ElementTree.fromstring(data)
+    shapes = []
+    for thing in root.iterfind("object"):
+        box, bounds = NO_EXTENT, thing.find("bndbox")
+        if bounds is not None:
+            left, top, right, bottom = (bounds.findtext(edge) or "nan" for edge in _EDGES)
+            box = corners(left, top, right, bottom, _flag(thing, "blurred"), _flag(thing, "occluded"))
+        shapes.append((thing.findtext("name", "").strip(), box))
+    size = stated_size(root.findtext("size/width"), root.findtext("size/height"))
+    return Sheet(file, [Entry(root.findtext("filename", "").strip() or file.stem, size, shapes)], sidecar=True)
+
+
+def _flag(thing: Element, tag: str) -> bool:
+    return thing.findtext(tag, "").strip().lower() in ("1", "true")
+
+
+def files(frames: Sequence[LabelledFrame]) -> Iterator[tuple[str, str]]:
+    """Yield (path, text) for each file of a VOC folder."""
+    stems = [str(PurePosixPath(frame.name).with_suffix("")) for frame in frames]
+    for frame, stem in zip(frames, stems, strict=True):
+        root = Element("annotation")
+        _fill(root, folder=IMAGES, filename=PurePosixPath(frame.name).name)
+        if frame.size:
+            _fill(SubElement(root, "size"), width=frame.size[0], height=frame.size[1], depth=3)
+        for box in frame.boxes:
+            thing = SubElement(root, "object")
+            _fill(thing, name="ball", pose="Unspecified", truncated=0, difficult=0)
+            _fill(thing, occluded=int(box.concealed), blurred=int(box.blurred))
+            edges = map(short, (box.left, box.top, box.left + box.width, box.top + box.height))
+            _fill(SubElement(thing, "bndbox"), **dict(zip(_EDGES, edges, strict=True)))
+        ElementTree.indent(root)
+        yield f"Annotations/{stem}.xml", ElementTree.tostring(root, "unicode") + "\n"
+    yield "ImageSets/Main/default.txt", "".join(f"{stem}\n" for stem in stems)
+
+
+def _fill(parent: Element, **values: object) -> None:
+    for tag, value in values.items():
+        SubElement(parent, tag).text = str(value)
