@@ -20,7 +20,6 @@ def command(
     """Render a short match clip, find the ball in it, and write a picture and a video."""
     from ballhawk.detectors import load
     from ballhawk.evaluation import match
-    from ballhawk.labels import Box
     from ballhawk.pictures.drawing import draw_ball
     from ballhawk.sources import write_image
     from ballhawk.sources.recorder import write_video
@@ -41,7 +40,7 @@ def command(
             progress("writing", done, _FRAMES)
     write_image(picture, scenes[_PICTURED].image)
 
-    hit = match([[Box(x - r, y - r, 2 * r, 2 * r) for x, y, r, _ in scene.balls] for scene in scenes], found).hit
+    hit = match([scene.boxes for scene in scenes], found).hit
     print(f"Found the ball in {hit.sum()} of {_FRAMES} rendered frames, with {(~hit).sum()} false alarms.")
     print(f"A 640x480 frame took {1e3 * statistics.median(seconds):.2f} ms (median).")
     print(f"Wrote {picture} and {video}. Next: ballhawk detect YOUR_FRAMES --draw out")

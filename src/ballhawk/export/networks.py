@@ -38,19 +38,24 @@ def convolve(
 ) -> str:
     """Add one layer on channels-first features, which are uint8 if `integer` and otherwise whole floats."""
     if integer:
-        unit, zeros = (1.0, np.uint8(0)), np.zeros(len(weight), np.int8)
-        return graph("QLinearConv", features, *unit, weight, multiplier, zeros, *unit, bias, **shape)
+        unit = 1.0, np.uint8(0)
+        constants = (
+            graph("DequantizeLinear", c, multiplier, np.zeros(len(c), c.dtype), axis=0) for c in (weight, bias)
+        )
+        sums = graph("Conv", graph("DequantizeLinear", features, *unit), *constants, **shape)
+        return graph("QuantizeLinear", sums, *unit)
     scaled = graph("Mul", graph.floats(weight), multiplier[:, None, None, None])
     return graph.to_byte_range(graph("Conv", features, scaled, (bias * multiplier).astype(np.float32), **shape))
 
 
 def _join(graph: Graph, coarse: str, fine: str) -> str:
     """Repeat each coarse cell twice down and across, and append the fine channels. Channels-last is far quicker."""
-    coarse, fine = (graph("Transpose", features, perm=[0, 2, 3, 1]) for features in (coarse, fine))
+    coarse = graph("Transpose", coarse, perm=[0, 2, 3, 1])
     for axis in (2, 1):
-        cells = graph("Range", 0, graph("Gather", graph("Shape", fine), axis), 1)
+        cells = graph("Range", 0, graph("Gather", graph("Shape", fine), axis + 1), 1)
         coarse = graph("Gather", coarse, graph("Div", cells, 2), axis=axis)
-    return graph("Transpose", graph("Concat", coarse, fine, axis=3), perm=[0, 3, 1, 2])
+    # Joined channels-first, because OpenVINO approximates a 1x1 convolution that directly follows a transpose.
+    return graph("Concat", graph("Transpose", coarse, perm=[0, 3, 1, 2]), fine, axis=1)
 
 
 def network_graphs(arrays: Mapping[str, Array]) -> dict[str, bytes]:

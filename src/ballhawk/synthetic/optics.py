@@ -11,13 +11,15 @@ from ballhawk.synthetic.field import heading
 from ballhawk.synthetic.sprites import streak
 
 _LUMA = np.array([0.114, 0.587, 0.299])
+_CHROMA = np.eye(3) - _LUMA
+_BALANCE_SPREAD = np.array([[0.15], [0.06], [0.13]])
 
 
 def illuminate(rng: Rng, image: Array) -> Array:
     """Return the image under uneven light: now and then, hard sun through windows."""
     size = image.shape[1::-1]
     if rng.random() < 0.14:
-        shade, sun = rng.uniform(0.3, 0.85), rng.uniform(1.1, 2.4)
+        shade, sun = rng.uniform(0.2, 0.85), rng.uniform(1.1, 2.55)
         light = np.full(image.shape[:2], round(100 * shade), np.uint8)
         along = heading(rng.normal(0, 0.6)) * size[0]
         for _ in range(rng.integers(1, 6)):
@@ -49,9 +51,9 @@ def blur(rng: Rng, image: Array) -> tuple[Array, float]:
 
 def color_matrix(rng: Rng, strength: float = 1) -> Array:
     """Return a random 3x3 BGR mix of white balance and saturation."""
-    saturation = math.exp(rng.normal(-0.05, 0.25) * strength)
-    mix = saturation * np.eye(3) + (1 - saturation) * _LUMA + rng.normal(0, 0.03 * strength, (3, 3))
-    return np.exp(rng.normal(0, strength * np.array([0.15, 0.06, 0.13])))[:, None] * mix
+    draws = strength * rng.standard_normal((3, 5))
+    mix = _LUMA + math.exp(0.25 * draws[0, 4] - 0.05 * strength) * _CHROMA + 0.03 * draws[:, :3]
+    return np.exp(_BALANCE_SPREAD * draws[:, 3:4]) * mix
 
 
 def expose(rng: Rng, image: Array) -> Array:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from ballhawk.core import Array, Ball
+from ballhawk.labels import Box
 from ballhawk.synthetic import figures, optics
 from ballhawk.synthetic.balls import PATTERNS, render_ball
 from ballhawk.synthetic.chance import Rng, log_uniform, pick, rotation
@@ -31,6 +32,10 @@ class Scene:
     """Balls too small, hidden or smeared to ask for. Finding one is neither right nor wrong."""
     loose: tuple[Ball, ...] = ()
     """Those of `balls` whose radius is only rough."""
+
+    @property
+    def boxes(self) -> list[Box]:
+        return [Box(x - radius, y - radius, 2 * radius, 2 * radius) for x, y, radius, _ in self.balls]
 
 
 class Renderer:
@@ -58,11 +63,20 @@ class Renderer:
             _mark(rng, stage, places)
         self._populate(rng, stage, places)
         image, smear = optics.blur(rng, optics.illuminate(rng, stage.canvas))
-        clear, doubtful = [], []
-        for ball, visible in zip(stage.balls, stage.visible(), strict=True):
-            fair = ball.radius >= max(_SMALLEST, smear / 2.6) and visible >= _LEAST_VISIBLE
-            (clear if fair else doubtful).append(ball)
-        return Scene(optics.expose(rng, image), clear, tuple(doubtful), loose)
+        return _label(optics.expose(rng, image), stage, smear, loose)
+
+    def plain_scene(self, rng: Rng, size: tuple[int, int]) -> Scene:
+        """Return a zoomed part of a photo, with nothing added."""
+        photo = pick(rng, self._photos)
+        stage = photo_stage(rng, size, photo)
+        return _label(stage.canvas, stage, 0, tuple(stage.balls) if photo.loose else ())
+
+    def fair_scene(self, rng: Rng, size: tuple[int, int] = (640, 480), *, balls: int = 1) -> Scene:
+        """Return a scene in which every ball is fairly in sight, so that it can be scored."""
+        while True:
+            scene = self.scene(rng, size, balls=balls)
+            if not scene.doubtful and all(0 < ball.x < size[0] and 0 < ball.y < size[1] for ball in scene.balls):
+                return scene
 
     def _places(self, rng: Rng, stage: Stage, count: int) -> list[Ball]:
         """Choose where balls lie, clear of each other."""
@@ -73,7 +87,7 @@ class Renderer:
                 radius = log_uniform(rng, 60, 0.6 * stage.view.size[1])
                 bottom = stage.view.size[1] * rng.uniform(0.1, 0.9) + radius
             ball = Ball(x, max(bottom - 0.8 * radius, radius * rng.uniform(-0.1, 1.5)), radius, 1)
-            if all(math.dist(ball[:2], other[:2]) > radius + other.radius + 12 for other in stage.balls + places):
+            if all(math.dist(ball[:2], other[:2]) > radius + other.radius + 5 for other in stage.balls + places):
                 places.append(ball)
         return places
 
@@ -87,13 +101,16 @@ class Renderer:
             if rng.random() < 0.28 and ball.radius < 70:
                 x, foot = ball.x + ball.radius * rng.normal(0, 1.8), bottom + ball.radius * rng.normal(-0.3, 0.7)
                 jobs.append((foot, partial(self._thing, rng, stage, x, foot, ball.radius)))
+            elif rng.random() < 0.06 and ball.radius < 70:  # a foot on the ball
+                x, foot = ball[:2] + ball.radius * rng.normal((0, -0.25), (0.4, 0.25))
+                jobs.append((bottom + 1, partial(self._thing, rng, stage, x, foot, ball.radius, pick(rng, [0, 1, 1]))))
         for _ in range(rng.integers(5)):
             x, foot, radius = _spot(rng, stage)
             jobs.append((foot, partial(self._thing, rng, stage, x, foot, min(radius, 45))))
         for _, job in sorted(jobs, key=lambda job: job[0]):
             job()
-        if rng.random() < 0.2:  # the robot's own shoulder, hand or foot
-            sprite, side = self._figure(rng, pick(rng, [0, 2, 2])), log_uniform(rng, 60, 320)
+        if rng.random() < 0.3:  # the robot's own shoulder, hand or foot
+            sprite, side = self._figure(rng, pick(rng, [0, 2, 2])), log_uniform(rng, 45, 320)
             edge = pick(rng, [(width * rng.random(), height), (width * rng.integers(2), height * rng.uniform(0.4, 1))])
             size = side * sprite.shape[1] / sprite.shape[0], side
             stage.add(sprite, edge, size, _tint(rng), angle=rng.uniform(0, math.tau))
@@ -118,9 +135,9 @@ class Renderer:
         size = 2 * radius * stretch, 2 * radius / stretch
         stage.add(sprite, (x, y), size, _tint(rng), angle=rng.normal(0, 0.3), movement=(dx, dy), ball=True)
 
-    def _thing(self, rng: Rng, stage: Stage, x: float, foot: float, radius: float) -> None:
-        """Stand a distractor where a ball would have this radius."""
-        kind = pick(rng, [0, 0, 0, 1, 1, 2, 3, 3])
+    def _thing(self, rng: Rng, stage: Stage, x: float, foot: float, radius: float, kind: int | None = None) -> None:
+        """Stand a distractor, its lowest point at (x, foot), where a ball would have this radius."""
+        kind = pick(rng, [0, 0, 0, 1, 1, 2, 3, 3]) if kind is None else kind
         photo = pick(rng, self._photos) if self._photos else None
         if kind == 3 and photo and len(photo.clutter):
             sprite = photo.cut_clutter(rng)
@@ -131,6 +148,7 @@ class Renderer:
             longer = radius * log_uniform(rng, *((8, 15), (10, 22), (2, 5))[kind])
         width, height = (side * longer / max(sprite.shape) for side in sprite.shape[1::-1])
         stage.shadow((x, foot - 0.3 * radius), (1.3 * width, 1.8 * radius), rng.uniform(0, 0.6))
+        x -= width * (float(np.argmax(sprite[-3, :, 3])) / sprite.shape[1] - 0.5) * (kind < 2)
         stage.add(sprite, (x, foot - height / 2), (width, height), _tint(rng), angle=rng.normal(stage.view.roll, 0.07))
 
     def _figure(self, rng: Rng, kind: int) -> Array:
@@ -140,9 +158,18 @@ class Renderer:
         return self._figures[key]
 
 
+def _label(image: Array, stage: Stage, smear: float, loose: tuple[Ball, ...]) -> Scene:
+    clear: list[Ball] = []
+    doubtful: list[Ball] = []
+    for ball, visible in zip(stage.balls, stage.visible(), strict=True):
+        fair = ball.radius >= max(_SMALLEST, smear / 2.6) and visible >= _LEAST_VISIBLE
+        (clear if fair else doubtful).append(ball)
+    return Scene(image, clear, tuple(doubtful), loose)
+
+
 def _tint(rng: Rng) -> Array:
     """Return how much lighter, darker or more coloured than the scene's white a thing is."""
-    level = rng.uniform(0.4, 0.85) if rng.random() < 0.12 else rng.uniform(0.85, 1.45)
+    level = rng.uniform(0.25, 0.85) if rng.random() < 0.12 else rng.uniform(0.85, 1.45)
     return level * np.exp(rng.normal(0, 0.04, 3))
 
 
@@ -159,6 +186,10 @@ def _spot(rng: Rng, stage: Stage) -> tuple[float, float, float]:
         anywhere = True
     if anywhere:
         return x, height * rng.random(), log_uniform(rng, 10, 50)
+    edge = int(np.argmax(stage.ground[:, min(max(int(x), 0), width - 1)] > 128))
+    if edge > 12 and rng.random() < 0.17:  # against the wall or whatever stands at the edge of the pitch
+        radius = log_uniform(rng, 6, 24)
+        return x, edge + radius * rng.uniform(-0.1, 0.9), radius
     scale = stage.view.project(*stage.view.ground(x, y))[2]
     return x, y, max(scale * stage.view.height * log_uniform(rng, 0.045, 0.16), rng.uniform(4.5, 7))
 
@@ -186,13 +217,5 @@ def _mark(rng: Rng, stage: Stage, places: list[Ball]) -> None:
     markings.paint(rng, stage.canvas, stage.white * rng.uniform(0.7, 1.15), stage.ground, wear)
 
 
-_RENDERED = Renderer()
-
-
-def random_scene(rng: Rng, size: tuple[int, int] = (640, 480), *, balls: int = 1) -> Scene:
-    """Return a wholly rendered scene in which every ball is fairly in sight, so that it can be scored."""
-    while True:
-        scene = _RENDERED.scene(rng, size, balls=balls)
-        inside = all(0 < ball.x < size[0] and 0 < ball.y < size[1] for ball in scene.balls)
-        if inside and not scene.doubtful:
-            return scene
+random_scene = Renderer().fair_scene
+"""Return a wholly rendered scene that can be scored."""

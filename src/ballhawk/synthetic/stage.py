@@ -92,6 +92,8 @@ def rendered_stage(rng: Rng, size: tuple[int, int], photo: Photo | None) -> Stag
             for end in (left, right):
                 reach = corner + (end - corner) * rng.uniform(0.02, 0.1)
                 panel(canvas, view, corner, reach, (0, top), paint * rng.uniform(0.6, 1))
+                if rng.random() < 0.35:
+                    panel(canvas, view, corner, reach, (0, top * rng.uniform(0.05, 0.3)), dark_color(rng))
         if rng.random() < 0.4:
             post = view.ground(width * rng.random(), rows + log_uniform(rng, 2, height / 3))
             goal(

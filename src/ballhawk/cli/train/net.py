@@ -1,6 +1,5 @@
 """`ballhawk train net`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -19,23 +18,19 @@ def command(
     ] = None,
     steps: Annotated[int | None, Option(min=1, help="Default: as many as the bundled model had.")] = None,
     seed: options.Seed = 0,
-    workers: Annotated[int | None, Option(min=0, help="Processes that render scenes. Default: half the cores.")] = None,
     credit: Annotated[list[str] | None, Option(help="A line of credit for the model card.")] = None,
     licence: Annotated[str | None, Option(help="The model's licence, for its card.")] = None,
     class_name: options.ClassName = None,
 ) -> None:
     """Train the default method from nothing. Run it again to go on after an interruption."""
-    import torch
-
     from ballhawk.labels import read_labels
     from ballhawk.training.net import recipe
+    from ballhawk.training.net.trainer import share_cores
 
     check_output(output, [*data, *(loose or [])])
     tight_sets, loose_sets = (
         [read_labels(path, class_name=class_name) for path in paths] for paths in (data, loose or [])
     )
-    workers = (os.cpu_count() or 1) // 2 if workers is None else workers
-    torch.set_num_threads(max(1, torch.get_num_threads() - workers))
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with progress_bar() as progress:
         model = recipe.train_net(
@@ -43,7 +38,7 @@ def command(
             loose=loose_sets,
             steps=steps or recipe.STEPS,
             seed=seed,
-            workers=workers,
+            workers=share_cores(),
             checkpoint=checkpoint,
             progress=progress,
         )

@@ -59,17 +59,17 @@ def _ball(box: Box, scale: float, width: int, height: int, loose: bool) -> Ball:
     return Ball(x, y, radius / (_LOOSENESS if loose else 1), 1)
 
 
-def examine(models: Sequence[Model], frames: Sequence[LabelledFrame], *, stressed: bool = False) -> list[Matches]:
-    """Match each model's candidates on the frames; if `stressed`, on darker, blurred, tinted and halved copies too."""
-    detectors = [from_model(model, threshold=0) for model in models]
+def examine(model: Model, frames: Sequence[LabelledFrame]) -> Matches:
+    """Match a model's candidates on the frames, and on darkened, blurred, tinted and halved copies of them."""
+    detector = from_model(model, threshold=0)
     truth, found = [], []
     for frame in frames:
         original = read_image(frame.path)
-        for name in list(STRESSES)[: None if stressed else 1]:
+        for name in STRESSES:
             bgr, boxes = stress(name, original, frame.boxes)
             truth.append(boxes)
-            found.append([detector.detect(bgr) for detector in detectors])
-    return [match(truth, column) for column in zip(*found, strict=True)]
+            found.append(detector.detect(bgr))
+    return match(truth, found)
 
 
 def describe(labels: LabelSet) -> str:

@@ -81,7 +81,7 @@ def train_net(
         progress("training", step + 1, steps)
 
     model = trainer.model()
-    (matches,) = examine([model], held, stressed=True)
+    matches = examine(model, held)
     model.threshold = round(matches.best_threshold() or model.threshold, 3)
     tpr, fdr = matches.rates(model.threshold)
     model.card = {

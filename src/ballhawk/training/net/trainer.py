@@ -1,5 +1,6 @@
 """One loop trains both networks: the spotter's mistakes on each new scene become the verifier's lessons."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -22,7 +23,7 @@ from ballhawk.training.net.verifier import Crop, mine, verifier_loss
 NEW_SCENES, PICTURES, CROPS = 4, 14, 128
 """Of each step: the scenes rendered, and the batch sizes of the spotter and the verifier."""
 
-_CALIBRATION = 128
+_CALIBRATION, _MOST_WORKERS = 128, 6
 
 
 class _Scenes(Dataset[list[Scene]]):
@@ -38,7 +39,16 @@ class _Scenes(Dataset[list[Scene]]):
 
 def scene_stream(render: Callable[[Rng], Scene], seed: int, steps: range, workers: int) -> Iterator[list[Scene]]:
     """Yield each step's new scenes, rendered by `workers` other processes, or with 0 by this one."""
-    yield from DataLoader(_Scenes(render, seed), None, sampler=steps, num_workers=workers, collate_fn=list)
+    workers *= sys.platform == "linux"  # they share the decoded frames by forking, which only Linux does safely
+    options: dict[str, Any] = {"num_workers": workers, "multiprocessing_context": "fork"} if workers else {}
+    yield from DataLoader(_Scenes(render, seed), None, sampler=steps, collate_fn=list, **options)
+
+
+def share_cores() -> int:
+    """Return how many processes should render scenes, and leave torch the rest of its threads."""
+    workers = min(torch.get_num_threads() // 2, _MOST_WORKERS)
+    torch.set_num_threads(torch.get_num_threads() - workers)
+    return workers
 
 
 class Trainer:
@@ -61,7 +71,7 @@ class Trainer:
         matrices = [parameter for name, parameter in named if name.endswith("matrix")]
         others = [parameter for name, parameter in named if not name.endswith("matrix")]
         self._optimisers = [
-            torch.optim.Muon(matrices, weight_decay=decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.Muon(matrices, weight_decay=decay, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, weight_decay=0, fused=True),
         ]
         self._pictures = Replay[Picture](memory, (0.7, 3))

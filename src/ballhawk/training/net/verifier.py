@@ -12,10 +12,10 @@ from ballhawk.core import Array, Ball
 from ballhawk.detectors.net import stages
 from ballhawk.detectors.net.detector import Settings
 from ballhawk.synthetic import Scene
-from ballhawk.synthetic.chance import Rng
+from ballhawk.synthetic.chance import Rng, log_uniform
 from ballhawk.synthetic.optics import color_matrix
 
-_MINING_FLOOR, _MINED = -3.0, 14
+_MINING_FLOOR, _MINED = -2.8, 12
 
 
 class Crop(NamedTuple):
@@ -34,28 +34,33 @@ class Crop(NamedTuple):
 
 
 def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]:
-    """Return crops of the spotter's own candidates in a scene, and of each ball as a tracker would misplace it."""
+    """Return crops of the spotter's own candidates in a scene, and of guesses such as a tracker makes."""
+    height, width = (2 * stages.CELL * side for side in cells.shape[:2])
     candidates = stages.read_heat_map(cells, (2, 2), _MINING_FLOOR, _MINED)
     for x, y, radius, _ in scene.balls:
         dx, dy, growth = rng.normal(0, (0.3, 0.3, 0.18))
         candidates.append(Ball(x + dx * radius, y + dy * radius, radius * math.exp(growth), 0))
+    candidates.append(Ball(width * rng.random(), height * rng.random(), log_uniform(rng, 5, 80), 0))
     crops = []
     for candidate in candidates:
+        if max(-candidate.x, -candidate.y, candidate.x - width, candidate.y - height) > 0.5 * candidate.radius:
+            continue
         window = stages.window_around(candidate, settings.crop_factor, 2 * settings.crop_margin)
-        target = _target(scene, candidate, window)
+        target = _target(scene, candidate, window, (width, height))
         if target is not None:
-            crops.append(Crop(stages.crop(scene.image, window), np.array(target, np.float32)))
+            crops.append(Crop(stages.crop(scene.image[:height, :width], window), np.array(target, np.float32)))
     return crops
 
 
-def _target(scene: Scene, candidate: Ball, window: stages.Window) -> tuple[float, ...] | None:
+def _target(scene: Scene, candidate: Ball, window: stages.Window, size: tuple[int, int]) -> tuple[float, ...] | None:
     """Return the target of a candidate, or None if it is neither clearly a ball nor clearly not."""
     target: tuple[float, ...] | None = (0,) * 7
     for ball in (*scene.balls, *scene.doubtful):
         distance, misfit = math.dist(ball[:2], candidate[:2]), abs(math.log(candidate.radius / ball.radius))
-        if ball not in scene.doubtful and distance < 0.9 * ball.radius + 1 and misfit < 0.65:
+        fair = ball not in scene.doubtful and max(ball.x - size[0], ball.y - size[1]) < 0.2 * ball.radius
+        if fair and distance < 0.9 * ball.radius + 1 and misfit < 0.65:
             return 1, *stages.encode(ball, window), 1, 1, ball not in scene.loose
-        if distance < 1.3 * ball.radius + 4 and (misfit < 1 or ball.radius < 10 or ball in scene.doubtful):
+        if distance < 1.3 * ball.radius + 4 and (misfit < 1 or ball.radius < 10 or not fair):
             target = None
     return target
 
