@@ -67,8 +67,7 @@ class Camera:
     _resized: dict[tuple[int, int], Camera] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.ball_diameter is not None and not 0.005 <= self.ball_diameter <= 2:
-            raise BallhawkError(f"ball_diameter is in metres, from 0.005 to 2, got {self.ball_diameter}")
+        check_diameter(self.ball_diameter)
         if self.pose and self.pose.height <= (self.ball_diameter or 0) / 2:
             raise BallhawkError(f"the camera's height, {self.pose.height} m, must be above the ball's centre")
 
@@ -180,6 +179,12 @@ class Camera:
         if not angle > 0:
             return None
         return _View(atan2(leftward, forward), atan2(up, hypot(forward, leftward)), angle, angle / abs(radius))
+
+
+def check_diameter(diameter: float | None) -> None:
+    """Raise `BallhawkError` if this is known and is not the diameter of a ball in metres."""
+    if diameter is not None and not 0.005 <= diameter <= 2:
+        raise BallhawkError(f"ball_diameter is in metres, from 0.005 to 2, got {diameter}")
 
 
 def _covariance(unit: Vector, along: float, across: float, vertical: float) -> tuple[Vector, Vector, Vector]:

@@ -1,0 +1,109 @@
+"""The bus on rclpy."""
+
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.duration import Duration
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.time import Time
+
+from ballhawk.core import BallhawkError
+from ballhawk.ros.bus import Bus, Change, Message, Publisher
+
+
+@contextmanager
+def connect(name: str, arguments: Sequence[str], parameters: Mapping[str, Any]) -> Iterator[Bus]:
+    """Start a node, and shut it down at the end."""
+    if arguments and arguments[0] != "--ros-args":
+        raise BallhawkError(f"unknown argument {arguments[0]!r}; ROS's own arguments go after --ros-args")
+    try:
+        rclpy.init(args=[name, *arguments])
+        node = rclpy.create_node(name, parameter_overrides=[Parameter(k, value=v) for k, v in parameters.items()])
+    except Exception as error:  # rclpy's errors share no narrower base
+        raise BallhawkError(f"ROS 2 did not start: {' '.join(str(error).split())}") from error
+    try:
+        yield Ros2(node)
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+class Ros2(Bus):
+    version = 2
+
+    def __init__(self, node: Any) -> None:
+        super().__init__()
+        self._node = node
+        self._names: set[str] = set()
+
+    def parameters(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        self._names |= defaults.keys()
+        # Typed dynamically, so that a threshold of 1 is as good as one of 1.0.
+        declare = self._node.declare_parameter
+        return {k: declare(k, v, ParameterDescriptor(dynamic_typing=True)).value for k, v in defaults.items()}
+
+    def watch(self, change: Change) -> None:
+        def on_set(parameters: Sequence[Any]) -> Any:
+            try:
+                change({parameter.name: parameter.value for parameter in parameters if parameter.name in self._names})
+            except BallhawkError as error:
+                self.log(f"refused a change of parameters: {error}", warning=True)
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        self._node.add_on_set_parameters_callback(on_set)
+
+    def resolve(self, topic: str, *, remap: bool = True) -> str:
+        try:
+            return str(self._node.resolve_topic_name(topic, only_expand=not remap))
+        except (RuntimeError, ValueError) as error:
+            raise BallhawkError(f"{topic!r} is not a valid topic name") from error
+
+    def publisher(self, kind: type, topic: str, depth: int = 10) -> Publisher:
+        publisher = self._node.create_publisher(kind, topic, depth)
+        return Publisher(publisher.publish, publisher.get_subscription_count)
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Message], None], depth: int = 1, *, reliable: bool = False
+    ) -> None:
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        self._node.create_subscription(kind, topic, callback, QoSProfile(depth=depth, reliability=reliability))
+
+    def listen_to_tf(self, buffer: Any) -> None:
+        from tf2_ros import TransformListener
+
+        self._listener = TransformListener(buffer, self._node)
+
+    def time(self, stamp: Message) -> Any:
+        return Time.from_msg(stamp)
+
+    def duration(self, seconds: float) -> Any:
+        return Duration(seconds=seconds)
+
+    def octets(self, data: bytes) -> Any:
+        return array("B", data)
+
+    def log(self, text: str, *, warning: bool = False) -> None:
+        if not rclpy.ok():
+            return
+        if warning:  # rclpy ties one severity to each line of source
+            self._node.get_logger().warning(text)
+        else:
+            self._node.get_logger().info(text)
+
+    def spin(self) -> None:
+        executor = SingleThreadedExecutor()
+        executor.add_node(self._node)
+        try:
+            executor.spin()
+        except (KeyboardInterrupt, ExternalShutdownException):
+            pass
+        except RuntimeError:  # a signal may shut the context down between two of the executor's steps
+            if rclpy.ok():
+                raise
