@@ -16,8 +16,11 @@ _GRAYS = np.arange(256).repeat(3).reshape(-1, 3)
 _PER_BALL = 200
 _PER_FRAME = 3000
 _DRAWS = 300_000
+_BLUR = 0.45
+"""Motion blur mixes up to this much of the field into a ball's colour."""
 _GAIN = 0.2
 _SATURATION = 0.12
+_CAST = 0.04
 """Standard deviations of the log of each. They also cover the gap between video-range and full-range YUV."""
 
 
@@ -32,7 +35,7 @@ class Samples(NamedTuple):
 def learn_table(ball: Array, field: Array, other: Array = _NONE, *, keep: float = 0.9) -> ColorTable:
     """Return a table of the colours "ball" and "field". A handful of pixels is enough.
 
-    Each sample is spread over brighter, darker, paler and richer versions of itself. The ball then takes the colours
+    Each sample is spread over brighter, darker, paler, richer and tinted versions of itself. The ball then takes the colours
     that are most typical of it and least of the rest.
 
     Args:
@@ -79,6 +82,9 @@ def sample_frames(frames: Iterable[tuple[Array, Sequence[Box]]], *, white: bool 
             on_field.append(around[_like(_tint(around), ground)])
         if white:
             inside = inside[inside.sum(1) >= np.median(inside.sum(1))]
+        else:
+            blur = rng.uniform(0, _BLUR, (len(inside), 1)) * (rng.random((len(inside), 1)) < 0.5)
+            inside = (inside + blur * (np.median(around, 0) - inside)).astype(np.uint8)
         distinct = ~_like(_tint(inside), ground)
         on_ball.append(inside[distinct] if distinct.mean() > 0.25 else inside)
     return Samples(np.concatenate(on_ball), np.concatenate(on_field), background[~green])
@@ -111,6 +117,7 @@ def _density(bgr: Array) -> Array:
     doubt = 1 + 1.5 / len(pixels) ** 0.25
     drawn = pixels[rng.integers(len(pixels), size=_DRAWS)]
     gain, saturation = np.exp(rng.standard_normal((2, _DRAWS, 1), np.float32) * doubt * [[[_GAIN]], [[_SATURATION]]])
+    drawn *= np.exp(rng.standard_normal(drawn.shape, np.float32) * _CAST)
     gray = drawn.mean(1, keepdims=True)
     cells = bgr_to_yuv(np.clip((gray + (drawn - gray) * saturation) * gain, 0, 255)) // (256 // LEVELS)
     counts = np.bincount(np.ravel_multi_index(tuple(cells.T), (LEVELS,) * 3), minlength=LEVELS**3)

@@ -47,7 +47,9 @@ class RegionFinder:
         labels = np.full(table.cells.size, -1, np.int8)
         for label, bit in reversed(list(enumerate(bits))):
             labels[table.cells.ravel() >> bit & 1 == 1] = label
-        self._table = (table.bounds(sum({1 << bit for bit in bits})), table.offsets, labels)
+        chroma = (labels >= 0).reshape(table.cells.shape).any(0)[np.ix_(*table.bins[1:])]
+        offsets = table.bins * np.array([[table.cells[0].size], [table.cells.shape[2]], [1]], np.uint32)
+        self._table = (runs.octagon(chroma), offsets, labels)
         densities = {table.names[table.index(name)]: density for name, density in (merge or {}).items()}
         self._densities = np.array([densities.get(name, 0) for name in self.names], float)
         self._merging = bool(self._densities.any())
@@ -61,7 +63,7 @@ class RegionFinder:
         ]
 
     def measure(self, frame: Array, encoding: str, min_area: int) -> tuple[Array, int]:
-        """`find` for what `check_frame` returned: an array with the columns that `runs` names, and the count dropped."""
+        """`find` for what `check_frame` returned: an array with the columns in `runs`, and the count dropped."""
         if encoding not in PACKINGS:
             frame, encoding = (_as_yuyv(frame), "yuyv") if encoding == "nv12" else (to_bgr(frame, encoding), "bgr8")
         rows = np.ascontiguousarray(frame).reshape(len(frame), -1)

@@ -1,7 +1,9 @@
 """CMVision's inner loops: classify a row, encode it as runs, and join the runs into 4-connected regions."""
 
 import numpy as np
-from numba import int32, int64, uint8, uint32, uint64
+from numba import int32, int64, uint8, uint64
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from ballhawk.color.compiled import given, inline, kernel
 from ballhawk.color.pixels import full_range_yuv
@@ -13,58 +15,98 @@ FIELDS = 8
 PACKINGS = {"yuyv": 0, "uyvy": 1, "bgr8": 2}
 
 _BGR = PACKINGS["bgr8"]
-_BLOCK = 64
 _to_yuv = inline(full_range_yuv)
 
 
 @inline
-def _pixel(row: Array, packing: int, x: int) -> tuple[int, int, int]:
-    if packing == _BGR:
-        return _to_yuv(int32(row[uint64(3 * x)]), int32(row[uint64(3 * x + 1)]), int32(row[uint64(3 * x + 2)]))
-    chroma = 2 * (x & -2) + 1 - packing
-    return int64(row[uint64(2 * x + packing)]), int64(row[uint64(chroma)]), int64(row[uint64(chroma + 2)])
+def _bgr_pixel(rows: Array, x: int, y: int) -> tuple[Array, Array, Array]:
+    row, at = uint64(y), 3 * x
+    return _to_yuv(int32(rows[row, uint64(at)]), int32(rows[row, uint64(at + 1)]), int32(rows[row, uint64(at + 2)]))
 
 
 @inline
-def _mark(row: Array, packing: int, bounds: Array, marks: Array) -> None:
-    """Mark the pixels whose chroma is within bounds. These loops compile to vector instructions."""
-    u_low, u_span = uint8(bounds[1, 0]), uint8(bounds[1, 1] - bounds[1, 0])
-    v_low, v_span = uint8(bounds[2, 0]), uint8(bounds[2, 1] - bounds[2, 0])
+def _bgr_color(rows: Array, x: int, y: int, offsets: Array, labels: Array) -> int:
+    luma, u, v = _bgr_pixel(rows, x, y)
+    return labels[offsets[0, uint64(luma)] + offsets[1, uint64(u)] + offsets[2, uint64(v)]]
+
+
+@inline
+def _pair_colors(rows: Array, packing: int, x: int, y: int, offsets: Array, labels: Array) -> tuple[int, int]:
+    """The colours of the pixel at an even x and of the next, or -1 for none."""
     if packing == _BGR:
-        for x in range(len(row) // 3):
-            _, u, v = _pixel(row, _BGR, x)
-            marks[x] = (uint8(u - u_low) <= u_span) & (uint8(v - v_low) <= v_span)
+        second = _bgr_color(rows, x + 1, y, offsets, labels) if 3 * x + 3 < rows.shape[1] else -1
+        return int64(_bgr_color(rows, x, y, offsets, labels)), int64(second)
+    row, luma, u = uint64(y), 2 * x + packing, 2 * x + 1 - packing
+    chroma = offsets[1, rows[row, uint64(u)]] + offsets[2, rows[row, uint64(u + 2)]]
+    first, second = offsets[0, rows[row, uint64(luma)]], offsets[0, rows[row, uint64(luma + 2)]]
+    return int64(labels[chroma + first]), int64(labels[chroma + second])
+
+
+def _axes(u: Array, v: Array) -> tuple[Array, Array, Array, Array]:
+    """Four directions of the chroma plane, each within a byte."""
+    return u, v, (u + v + 1) >> 1, (u + (v ^ 255) + 1) >> 1
+
+
+_to_axes = inline(_axes)
+
+
+def octagon(chroma: Array) -> Array:
+    """The (low, span) along each of four directions around the true cells of a (256, 256) array over U and V."""
+    axes = _axes(*chroma.nonzero())
+    return np.array([(axis.min(), np.ptp(axis)) if len(axis) else (0, 0) for axis in axes], np.uint8).ravel()
+
+
+@inline
+def _within(u: int, v: int, box: tuple[int, ...]) -> bool:
+    a, b, c, d = _to_axes(u, v)
+    square = (uint8(a - box[0]) <= box[1]) & (uint8(b - box[2]) <= box[3])
+    return square & (uint8(c - box[4]) <= box[5]) & (uint8(d - box[6]) <= box[7])
+
+
+@inline
+def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array) -> int:
+    """Mark the pairs of pixels whose chroma is in an octagon, with vector instructions. Return 0 if none is."""
+    row, marked = uint64(y), uint8(0)
+    if packing == _BGR:
+        width = rows.shape[1] // 3
+        for x in range(width):
+            _, u, v = _bgr_pixel(rows, x, y)
+            marks[x] = _within(u, v, box)
+        for pair in range((width + 1) // 2):
+            marks[pair] = marks[2 * pair] | marks[2 * pair + 1]
+        return 1
+    if packing:
+        for pair in range(rows.shape[1] // 4):
+            marks[pair] = mark = uint8(_within(rows[row, 4 * pair], rows[row, 4 * pair + 2], box))
+            marked = uint8(marked | mark)
     else:
-        pairs, both = row.view(np.uint32), marks.view(np.uint16)
-        u_shift, v_shift = uint32(8 - 8 * packing), uint32(24 - 8 * packing)
-        for x in range(len(pairs)):
-            u, v = uint8(pairs[x] >> u_shift), uint8(pairs[x] >> v_shift)
-            both[x] = 0x101 * ((uint8(u - u_low) <= u_span) & (uint8(v - v_low) <= v_span))
+        for pair in range(rows.shape[1] // 4):
+            marks[pair] = mark = uint8(_within(rows[row, 4 * pair + 1], rows[row, 4 * pair + 3], box))
+            marked = uint8(marked | mark)
+    return marked
 
 
 @inline
-def _encode(row: Array, packing: int, offsets: Array, labels: Array, marks: Array, runs: Array) -> int:
+def _encode(rows: Array, packing: int, y: int, offsets: Array, labels: Array, words: Array, runs: Array) -> int:
     """Write the (start, end, colour) of each run among the marked pixels, and return how many there are."""
-    count = 0
-    words = marks.view(np.uint64)
-    for block in range(len(marks) // _BLOCK):
-        marked = uint64(0)
-        for word in range(_BLOCK // 8):
-            marked |= words[uint64(block * (_BLOCK // 8) + word)]
-        if not marked:
-            continue
-        for word in range(block * (_BLOCK // 8), (block + 1) * (_BLOCK // 8)):
-            if not words[uint64(word)]:
+    count, width = 0, rows.shape[1] // (3 if packing == _BGR else 2)
+    last, end = -1, -1
+    for index in range((width + 15) // 16):
+        word = words[index]
+        while word:
+            start = 16 * index + (int64(trailing_zeros(word)) >> 2)
+            word &= word - uint64(1)
+            first, second = _pair_colors(rows, packing, start, y, offsets, labels)
+            if first & second < 0:
                 continue
-            for x in range(8 * word, min(8 * word + 8, len(row) // (3 if packing == _BGR else 2))):
-                y, u, v = _pixel(row, packing, x)
-                color = labels[offsets[0, uint64(y)] + offsets[1, uint64(u)] + offsets[2, uint64(v)]]
-                if color < 0:
-                    continue
-                if not (count and runs[count - 1, 1] == x and runs[count - 1, 2] == color):
-                    runs[count, 0], runs[count, 2] = x, color
-                    count += 1
-                runs[count - 1, 1] = x + 1
+            for x in range(start, start + 2):
+                color = first if x == start else second
+                if color >= 0:
+                    if color != last or x != end:
+                        runs[y & 1, uint64(count), 0], runs[y & 1, uint64(count), 2] = x, color
+                        count += 1
+                    last, end = color, x + 1
+                    runs[y & 1, uint64(count - 1), 1] = end
     return count
 
 
@@ -91,7 +133,7 @@ def _root(parents: Array, node: int) -> int:
     return node
 
 
-@kernel(given("uint8", 2), int64, int64, given("int64", 2), given("uint32", 2), given("int8", 1), int64, int64[:, ::1])
+@kernel(given("uint8", 2), int64, int64, given("uint8", 1), given("uint32", 2), given("int8", 1), int64, int64[:, ::1])
 def connect(
     rows: Array, packing: int, width: int, bounds: Array, offsets: Array, labels: Array, min_area: int, found: Array
 ) -> tuple[int, int]:
@@ -99,17 +141,23 @@ def connect(
 
     Only the regions that touch the previous row are kept open, so memory grows with the width alone.
     """
-    marks = np.zeros((width + _BLOCK - 1) // _BLOCK * _BLOCK, np.uint8)
+    words = np.zeros(width // 8 + 2, np.uint64)
+    marks = words.view(np.uint8)
+    box = to_fixed_tuple(bounds, 8)
     runs = np.empty((2, width, 4), np.int32)  # start, end, colour, region; for even and odd rows
     regions = np.empty((2 * width, FIELDS), np.int64)
     parents = np.empty(2 * width, np.int64)
     total = specks = open_count = count_above = 0
     for y in range(len(rows) + 1):
-        here, above = runs[y & 1], runs[1 - (y & 1)]
         count = 0
-        if y < len(rows):
-            _mark(rows[y], packing, bounds, marks)
-            count = _encode(rows[y], packing, offsets, labels, marks, here)
+        if y < len(rows) and _mark(rows, packing, y, box, marks):
+            if packing == _BGR:  # a constant lets the compiler drop the other case
+                count = _encode(rows, _BGR, y, offsets, labels, words, runs)
+            else:
+                count = _encode(rows, packing & 1, y, offsets, labels, words, runs)
+        if not count and not count_above:
+            continue
+        here, above = runs[y & 1], runs[1 - (y & 1)]
         for node in range(open_count + count):
             parents[node] = node
         first = 0

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numba import int64, uint8
@@ -90,12 +88,6 @@ class ColorTable:
         """Return the uint32 bits of every colour of (..., 3) YUV values."""
         return self.cells[self.bins[0, yuv[..., 0]], self.bins[1, yuv[..., 1]], self.bins[2, yuv[..., 2]]]
 
-    def bounds(self, bits: int) -> Array:
-        """The inclusive (low, high) of Y, U and V around the colours in `bits`. Low is above high if they are empty."""
-        inside = self.cells & np.uint32(bits) != 0
-        used = np.array([inside.any(tuple({0, 1, 2} - {axis}))[self.bins[axis]] for axis in range(3)])
-        return np.stack([used.argmax(1), 255 - used[:, ::-1].argmax(1)], 1) if used.any() else np.array([[1, 0]] * 3)
-
     def lookup(self, names: Sequence[str], encoding: str) -> Array:
         """A byte for each cell of the encoding's own colour space, whose bit `i` says that it is `names[i]`.
 
@@ -125,12 +117,6 @@ class ColorTable:
     def mask(self, frame: Array, name: str, encoding: str = "bgr8", *, step: int = 1) -> Array:
         """A uint8 array that is 1 where `frame[::step, ::step]` has this colour, and 0 elsewhere."""
         return self.flags(frame, (name,), encoding, step=step)
-
-    @cached_property
-    def offsets(self) -> Array:
-        """(3, 256) parts that add up to the place of a YUV value in the flattened cells."""
-        strides: Any = np.array(self.cells.strides)[:, None] // self.cells.itemsize
-        return (self.bins * strides).astype(np.uint32)
 
 
 @kernel(FRAME, LAYOUT, LOOKUP, int64, uint8[:, ::1])

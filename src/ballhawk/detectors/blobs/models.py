@@ -10,17 +10,27 @@ from ballhawk.color import BALL, FIELD, ColorTable, read_colors, threshold_table
 from ballhawk.color.table import cell_centers
 from ballhawk.core import BallhawkError, InputError, Model
 
-THRESHOLD = 0.5
-_MERGE = 0.6
+THRESHOLD = 0.45
+MERGE = 0.6
 _LIMITS = "Finds a ball of one colour, under light like that in which its colours were set."
 
 
-def table_model(table: ColorTable, *, ball: str = BALL, field: str | None = FIELD, merge: float = _MERGE) -> Model:
+def table_model(table: ColorTable, *, ball: str = BALL, field: str | None = FIELD, merge: float = MERGE) -> Model:
     """Return the `blobs` model of a table. If it has a field colour, a ball must lie on that."""
     if field is not None and not (table.cells >> table.index(field) & 1).any():
         field = None
-    settings = {"ball": table.names[table.index(ball)], "field": field, "field_required": True, "merge": merge}
+    ball, field = table.names[table.index(ball)], field and table.names[table.index(field)]
+    settings = {"ball": ball, "field": field, "field_required": True, "merge": merge}
     return table.store(Model("blobs", THRESHOLD, settings, {"limits": _LIMITS}))
+
+
+def ball_colors(model: Model) -> tuple[ColorTable, tuple[str, ...], bool]:
+    """Return a model's table, the names of its ball and any field colour, and whether a ball must lie on the field."""
+    table, ball, field = ColorTable.from_model(model), model.settings["ball"], model.settings["field"]
+    names = (ball,) if field is None else (ball, field)
+    if not set(names) <= set(table.names):
+        raise ValueError("the ball or field colour is not in the colour table")
+    return table, names, field is not None and bool(model.settings["field_required"])
 
 
 def read_color_model(path: Path, ball_color: str | None = None) -> Model:
@@ -60,8 +70,8 @@ def preset(name: str = "orange") -> Model:
     yuv = cell_centers()
     bgr = cv2.cvtColor(yuv[..., [0, 2, 1]].reshape(512, -1, 3), cv2.COLOR_YCrCb2BGR)
     hue, saturation, value = cv2.cvtColor(bgr / np.float32(255), cv2.COLOR_BGR2HSV).reshape(yuv.shape).T.swapaxes(1, 3)
-    yellowest = np.where(saturation * value > 0.7, 42, 34)
-    ball = ((hue > 345) | (hue < yellowest)) & (saturation > 0.35) & (saturation * value > 0.22)
+    yellowest = np.where(saturation * value > 0.6, 42, 48)  # blur mixes in green; a goal is a richer yellow
+    ball = ((hue > 345) | (hue < yellowest)) & (saturation > 0.35) & (saturation * value > 0.28)
     field = (hue > 62) & (hue < 175) & (saturation > 0.25) & (saturation * value > 0.1)
     model = table_model(ColorTable.from_cells({BALL: ball, FIELD: field}))
     model.card["data"] = "None: ranges of hue, saturation and brightness for an orange ball on a green field"

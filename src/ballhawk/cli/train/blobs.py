@@ -1,0 +1,37 @@
+"""`ballhawk train blobs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ballhawk.cli import options
+from ballhawk.cli.terminal import progress_bar
+from ballhawk.core import check_output
+
+
+def command(
+    data: Annotated[list[Path], Argument(help="A few labelled frames, in any label format.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The model to write, or a CMVision file if it ends in .txt.")
+    ],
+    class_name: options.ClassName = None,
+) -> None:
+    """Learn the colours of a one-colour ball and of the field."""
+    from ballhawk.color import write_colors
+    from ballhawk.detectors.blobs import read_color_model
+    from ballhawk.labels import read_labels
+    from ballhawk.training import blobs
+
+    check_output(output, data)
+    labels = [read_labels(path, class_name=class_name) for path in data]
+    check_output(output, blobs.files_of(labels))
+    with progress_bar() as progress:
+        if output.suffix.lower() == ".txt":
+            write_colors(output, blobs.train_thresholds(labels, progress=progress))
+            model = read_color_model(output)
+        else:
+            model = blobs.train_blobs(labels, progress=progress)
+            model.save(output)
+        result = blobs.self_check(model, labels, progress=progress)
+    print(result, f"Wrote {output}.", sep="\n")

@@ -1,0 +1,42 @@
+"""One detector for both forms of the regression."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ballhawk.color.pixels import layout_of
+from ballhawk.core import Array, Ball, Detector, Model
+from ballhawk.detectors.blobs.models import ball_colors
+from ballhawk.detectors.pcr import published, windows
+from ballhawk.sources import check_frame
+
+
+class PcrDetector(Detector):
+    """Regresses a ball's place from a few thousand sampled pixels, in the form that its model was trained for."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.threshold = model.threshold
+        self.table, self.colors, field_required = ball_colors(model)
+        self.weights = np.ascontiguousarray(model.arrays["weights"], np.float32)
+        self.published = {"published": True, "windows": False}[model.settings["form"]]
+        shape = self.weights.shape
+        self._option: int
+        if self.published:
+            self._option, rows = map(int, model.settings["grid"])
+            fits = len(shape) == 2 and min(self._option, rows) > 0 and shape[0] == self._option * rows + 1
+        else:
+            self._option = field_required
+            fits = len(shape) == 3 and shape[::2] == (windows.KINDS, windows.INPUTS + 2)
+        form: Any = published if self.published else windows
+        if not fits or shape[1] <= form.OUTPUTS or not (np.abs(self.weights) < 1e6).all():
+            raise ValueError("the regression's weights do not fit its form")
+        self._detect: Callable[..., Array] = form.detect()
+
+    def detect(self, frame: Array, encoding: str = "bgr8") -> list[Ball]:
+        """Return the balls in a uint8 frame, best score first. A cut-off ball's centre may lie outside the frame."""
+        frame, encoding = check_frame(frame, encoding)
+        layout, lookup = layout_of(frame, encoding), self.table.lookup(self.colors, encoding)
+        balls = self._detect(frame, layout, lookup, self.weights, self._option, self.threshold)
+        return list(map(Ball._make, balls.tolist()))
