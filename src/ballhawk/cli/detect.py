@@ -65,9 +65,9 @@ def command(
     def drawn(results: Iterable["Result"]) -> Iterator["Result"]:
         again = read_frames(sources, on_error=lambda _: None)  # workers send no pixels back
         for result in results:
-            yield result
             shot = result.shot or Shot((frame := next(again)).pixels, frame.encoding, frame.time)
             write(result.source.path, annotate(shot, result.sightings), result.time)
+            yield result
 
     with ExitStack() as stack:
         progress = stack.enter_context(progress_bar())

@@ -41,9 +41,7 @@ def command(
         from ballhawk.evaluation.report import render_report
 
     paths = {str(path): BUNDLED if str(path) == _BUNDLED else path for path in models or [Path(_BUNDLED)]}
-    frames = read_labels(labels, class_name=class_name).frames
-    if not frames:
-        raise InputError(labels, "has no labelled frames")
+    labelled = read_labels(labels, class_name=class_name)
     geometry = Camera.read(camera) if camera else None
     if camera and geometry and not (geometry.pose or geometry.ball_diameter):
         raise InputError(camera, "needs a pose or a ball_diameter to give distances")
@@ -53,7 +51,7 @@ def command(
     }
     cv2.setNumThreads(threads)
     if report:
-        refuse_overwrite(report, [labels, camera, *paths.values(), *(frame.path for frame in frames)])
+        refuse_overwrite(report, [*labelled.files, camera, *paths.values()])
         if report.suffix.lower() not in (".html", ".htm"):
             raise InputError(report, "a report is a web page; end its name in .html")
     with ExitStack() as stack:
@@ -61,7 +59,7 @@ def command(
         if page:
             page.touch()  # fail now, not after the work
         with progress_bar() as progress:
-            evaluations = evaluate(detectors, frames, camera=geometry, progress=progress)
+            evaluations = evaluate(detectors, labelled.frames, camera=geometry, progress=progress)
         print("\n".join(dumps(each.to_json()) for each in evaluations) if json else comparison_text(evaluations))
         if page:
             page.write_bytes(render_report(labels, evaluations))

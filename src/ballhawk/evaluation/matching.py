@@ -50,7 +50,7 @@ class Matches:
     @property
     def ap(self) -> float:
         """Average precision, interpolated at every recall."""
-        return ratio(np.maximum.accumulate(self.precision[::-1])[::-1] @ self.hit, self.balls)
+        return ratio(float(np.maximum.accumulate(self.precision[::-1])[::-1] @ self.hit), self.balls)
 
     def rank_at(self, precision: float) -> int:
         """The most detections that can be taken at this precision."""

@@ -26,8 +26,6 @@ def evaluate(
     damaged image raises `InputError`, because figures for part of a set would mislead. A `camera`, which needs
     a pose or the ball's diameter, adds recall by distance and changes nothing else.
     """
-    if missing := [frame.path for frame in frames if not frame.path.is_file()]:
-        raise InputError(missing[0], f"is labelled but missing ({len(missing)} of {len(frames)} images are)")
     candidates: dict[str, list[list[Ball]]] = {name: [] for name in detectors}
     reported: dict[str, list[list[Ball]]] = {name: [] for name in detectors}
     seconds: dict[str, list[float]] = {name: [] for name in detectors}

@@ -21,13 +21,15 @@ class Latency(NamedTuple):
         return cls(*map(float, np.percentile(seconds, [50, 99]) * 1e3))
 
 
-def timed(call: Callable[[_Item], _Value], items: Iterable[_Item]) -> tuple[list[_Value], list[float]]:
+def timed(
+    call: Callable[[_Item], _Value], items: Iterable[_Item], clock: Callable[[], float] = time.perf_counter
+) -> tuple[list[_Value], list[float]]:
     """Return what `call` gives for each item, and the seconds that each call took."""
     values, seconds = [], []
     for item in items:
-        start = time.perf_counter()
+        start = clock()
         values.append(call(item))
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return values, seconds
 
 

@@ -8,8 +8,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
+import yaml
 from lz4.frame import LZ4FrameDecompressor
 from rosbags import rosbag1, rosbag2
 from rosbags.rosbag2.storage_mcap import McapReader
@@ -25,6 +27,7 @@ from ballhawk.sources.source import Shot, Source
 MAX_CHUNK_BYTES = 1 << 28
 """The most that one compressed chunk may unpack to. Recorders write chunks of about one frame."""
 
+_MAX_METADATA_BYTES = 1 << 22
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _READERS: dict[bytes, Any] = {b"#ROSB": rosbag1.Reader, b"\x89MCAP": McapReader, b"SQLit": Sqlite3Reader}
 _TOO_LARGE = f"holds a chunk that unpacks past the limit of {MAX_CHUNK_BYTES >> 20} MiB"
@@ -80,6 +83,7 @@ class Bag(Source):
 
     def _reader(self) -> Any:
         if self.path.is_dir():
+            _limit_metadata(self.path / "metadata.yaml")
             return rosbag2.Reader(self.path)
         with self.path.open("rb") as file:
             magic = file.read(5)
@@ -95,7 +99,8 @@ class Bag(Source):
                 if codec:
                     reader.chunks[position] = chunk._replace(decompressor=partial(self._unpack, codec))
             return
-        for storage in reader.storage.storages if isinstance(reader, rosbag2.Reader) else [reader]:
+        folder: Any = getattr(reader, "storage", None)
+        for storage in folder.storages if folder else [reader]:
             if any(chunk.uncompressed_size > MAX_CHUNK_BYTES for chunk in getattr(storage, "chunks", ())):
                 raise InputError(self.path, _TOO_LARGE)
 
@@ -119,6 +124,21 @@ class Bag(Source):
         if not chosen:
             raise InputError(self.path, f"has no images on {self.topic}; its image topics are {_topics(images)}")
         return chosen
+
+
+def _limit_metadata(path: Path) -> None:
+    """rosbags would expand YAML aliases without end."""
+
+    @cache
+    def values(node: yaml.Node) -> int:
+        if isinstance(node, yaml.MappingNode):
+            return 1 + sum(values(key) + values(value) for key, value in node.value)
+        return 1 + sum(map(values, node.value)) if isinstance(node, yaml.SequenceNode) else 1
+
+    if path.stat().st_size > _MAX_METADATA_BYTES or (
+        b"*" in (text := path.read_bytes()) and values(yaml.compose(text, yaml.SafeLoader)) > _MAX_METADATA_BYTES // 16
+    ):
+        raise InputError(path, f"expands past the limit of {_MAX_METADATA_BYTES >> 20} MiB")
 
 
 def _topics(connections: list[Any]) -> str:

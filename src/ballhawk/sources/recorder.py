@@ -70,7 +70,7 @@ class _Encoder:
             gap = 0 if time is None or self._previous is None or self._suffix == ".avi" else time - self._previous
             self._clock += max(gap, 2 / _TICKS) if 0 < gap <= _LONGEST_GAP else 1 / self._fps
         self._previous = time
-        planes = cv2.cvtColor(_fit(bgr, self._stream.width, self._stream.height), cv2.COLOR_BGR2YUV_I420)
+        planes: Array = cv2.cvtColor(_fit(bgr, self._stream.width, self._stream.height), cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         frame.pts, frame.time_base = round(self._clock / self._tick), self._tick
         self._container.mux(self._stream.encode(frame))

@@ -25,7 +25,7 @@ class Chart(NamedTuple):
 
 def charts(evaluations: Sequence[Evaluation]) -> list[Chart]:
     """Precision against recall, recall by size, latency and, if the camera is known, recall by distance."""
-    at_threshold = "At each model's threshold, with the number of balls in brackets."
+    at_threshold = "At the model's threshold. Ball counts are in brackets."
     found = [
         Chart("Precision and recall", "The dot is the model's threshold.", _precision_recall(evaluations)),
         Chart("Recall by ball size", at_threshold, _bands([each.by_size for each in evaluations], "px")),
