@@ -9,6 +9,7 @@ A detector calls `classify` at most twice a frame, and never with no patches.
 """
 
 from ballhawk.detectors.patch.classifier import Classifier, PatchClassifier
+from ballhawk.detectors.patch.detector import PatchDetector
 from ballhawk.detectors.patch.grid import Grid
 
-__all__ = ["Classifier", "Grid", "PatchClassifier"]
+__all__ = ["Classifier", "Grid", "PatchClassifier", "PatchDetector"]

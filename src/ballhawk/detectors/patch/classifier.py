@@ -35,7 +35,7 @@ class PatchClassifier(Classifier):
             open_session(model.graphs[name], threads=threads, device=device) for name in ("features", "head")
         )
         try:
-            logits = self._logits(self._maps(np.zeros((2, self.size, self.size, 3), np.uint8)))
+            logits = self._logits(self.maps(np.zeros((2, self.size, self.size, 3), np.uint8)))
         except Exception as error:  # the runtime's errors share no narrower base
             raise ValueError(f"its graphs do not classify patches: {error}") from error
         if logits.shape != (2,) or not np.isfinite(logits).all():
@@ -49,7 +49,7 @@ class PatchClassifier(Classifier):
         logits = np.empty(len(patches))
         step = self._batch if self.batched else 1
         for start in range(0, len(patches), step):
-            logits[start : start + step] = self._logits(self._maps(patches[start : start + step]))
+            logits[start : start + step] = self._logits(self.maps(patches[start : start + step]))
         return np.exp(-np.logaddexp(0, -logits))
 
     def grad_cam(self, patch: Array) -> Array:
@@ -58,14 +58,15 @@ class PatchClassifier(Classifier):
         A channel's weight is its gradient summed over the map, which is the logit's slope when the whole channel is
         raised. The head is piecewise linear, so a finite difference gives that slope with no autograd.
         """
-        maps = self._maps(patch[None])
+        maps = self.maps(patch[None])
         step = _GRADIENT_STEP * float(maps.std()) + 1e-6
         raises = np.eye(maps.shape[1], dtype=np.float32)[:, :, None, None] * step
         chunks = np.array_split(raises, min(len(raises), 1 + len(raises) * maps.size // _GRADIENT_VALUES))
         slopes = (np.concatenate([self._logits(maps + chunk) for chunk in chunks]) - self._logits(maps)) / step
         return np.maximum(np.tensordot(slopes, maps[0], 1), 0)
 
-    def _maps(self, patches: Array) -> Array:
+    def maps(self, patches: Array) -> Array:
+        """Return the last convolutional maps of patches: (N, channels, rows, columns)."""
         return self._features.run(None, {"patches": patches})[0]
 
     def _logits(self, maps: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Squares of a frame: the grid of patches, and cutting squares out. A square is a row of (left, top, side) in pixels."""
+"""The grid of patches, and cutting squares out of a frame. A square is a row of (left, top, side) in pixels."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from ballhawk.core import Array
-from ballhawk.detectors.patch.grid import CLOSE_UP_RADII, Grid, around, cut
+from ballhawk.detectors.patch.grid import CLOSE_UP_RADII, around, cut
 from ballhawk.labels import Box, LabelledFrame
 from ballhawk.training.patch.folders import SEPARATOR, Patches
+from ballhawk.training.patch.options import Options
 
 _SPIRAL = np.arange(256) + 0.5
 _DISC = np.sqrt(_SPIRAL / 256) * np.exp(1j * np.pi * (3 - 5**0.5) * _SPIRAL)  # evenly spread points of the unit disc
@@ -36,25 +37,26 @@ def frame_key(frame: LabelledFrame, bgr: Array) -> str:
     return f"{SEPARATOR.join(words)}_{zlib.crc32(bgr.data):08x}"
 
 
-def cut_frame(
-    frame: LabelledFrame, bgr: Array, grid: Grid, *, overlap: float, extra: int, share: float = 1.0, seed: int = 0
-) -> Patches:
-    """Cut a frame into its whole grid, unfiltered, and label each patch.
+def cut_frame(frame: LabelledFrame, bgr: Array, options: Options, share: float = 1.0) -> Patches:
+    """Cut a frame into its whole grid, unfiltered, label each patch, and keep a random `share` of them.
 
-    Args:
-        overlap: the least overlap of a ball patch. A patch that overlaps a ball by less is unsure, and left out.
-        extra: this many more patches are cut off the grid at each ball, and as many again at bright details.
-        share: the part of all these to keep, drawn at random.
+    `options.extra` more are cut off the grid at each ball, and as many again at bright details. A patch that overlaps
+    a ball by less than `options.overlap` is unsure, and left out.
     """
+    grid, overlap, extra = options.grid, options.overlap, options.extra
     key = frame_key(frame, bgr)
-    rng = np.random.default_rng([seed, int(key[-8:], 16)])
+    rng = np.random.default_rng([options.seed, int(key[-8:], 16)])
     regular = grid.squares(bgr.shape[1], bgr.shape[0])
     parts = [regular, _at_details(bgr, extra, grid.size, rng)]
     parts += [_at_ball(box, extra, regular, rng) for box in frame.boxes]
     squares = np.vstack(parts).round().astype(int)
     squares[:, 2] = np.maximum(squares[:, 2], 4)
     found = overlaps(squares, frame.boxes)
-    kept = np.flatnonzero(((found >= overlap) | (found < _GRAZED)) & (rng.random(len(squares)) < share))
+    x, y = (squares[:, :2] + squares[:, 2:] / 2).clip(0, bgr.shape[1::-1]).T
+    clear = found < _GRAZED
+    for box in frame.boxes:
+        clear &= (abs(x - box.x) > box.width / 2) | (abs(y - box.y) > box.height / 2)
+    kept = np.flatnonzero(((found >= overlap) | clear) & (rng.random(len(squares)) < share))
     names = [f"{key}{SEPARATOR}{index:04}" for index in kept]
     return Patches(cut(bgr, squares[kept], grid.size), found[kept] >= overlap, names)
 
@@ -72,21 +74,26 @@ def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> 
 
 def _at_details(bgr: Array, count: int, size: int, rng: np.random.Generator) -> Array:
     """Squares of many sizes on bright spots and corners, such as feet, marks and line crossings."""
-    darkest = cv2.resize(bgr, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).min(axis=2)
+    quarter = cv2.resize(bgr, (-(-bgr.shape[1] // 4), -(-bgr.shape[0] // 4)), interpolation=cv2.INTER_AREA)
+    darkest = quarter.min(axis=2)
     strength = np.sqrt(np.maximum(cv2.cornerMinEigenVal(darkest, 3), 0)).ravel().astype(float)
     strength = strength * np.repeat(np.linspace(0.3, 1, len(darkest)), darkest.shape[1]) + 1e-9
     y, x = np.unravel_index(rng.choice(strength.size, count, p=strength / strength.sum()), darkest.shape)
     return around(np.c_[4 * x + 2, 4 * y + 2, size * 2 ** rng.uniform(-1.5, 2, count)], 1)
 
 
-def vary(images: Array, seed: int = 0) -> Array:
-    """Return patches mirrored, turned and tinted as by other cameras. A patch's own pixels decide how."""
+def tint(images: Array, *, turn: bool = False) -> Array:
+    """Return patches tinted, and some blurred, as by other cameras; with `turn`, also mirrored and turned.
+
+    A patch's own pixels decide how, so that its bottleneck can be cached.
+    """
     varied = np.empty_like(images)
     for image, out in zip(images, varied, strict=True):
-        draw = zlib.crc32(image.data, seed & 0xFFFFFFFF)
-        gains = [0.7 + 0.5 * (draw >> shift & 63) / 63 for shift in (0, 6, 12)]
-        tinted = cv2.transform(image, np.diag(gains))
+        draw = zlib.crc32(image.data)
+        tinted = cv2.transform(image, np.diag([0.7 + 0.5 * (draw >> shift & 63) / 63 for shift in (0, 6, 12)]))
         if draw >> 18 & 3 == 0:
-            tinted = cv2.blur(tinted, (2 + (draw >> 20 & 3), 2))
-        out[:] = cv2.flip(tinted, 1) if draw >> 22 & 1 else tinted
+            tinted = cv2.blur(tinted, (3 + 2 * (draw >> 20 & 1), 3))
+        if turn and draw >> 22 & 1:
+            tinted = cv2.flip(tinted, 1)
+        out[:] = cv2.rotate(tinted, draw >> 23 & 7) if turn and draw >> 23 & 7 < 3 else tinted
     return varied

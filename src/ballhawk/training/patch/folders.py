@@ -18,6 +18,7 @@ import numpy as np
 
 from ballhawk.core import Array, InputError, Progress, silent
 from ballhawk.sources import read_image
+from ballhawk.training.patch.options import MAX_PATCHES
 
 BALL, NOBALL = "ball", "noball"
 SEPARATOR = "--"
@@ -54,6 +55,14 @@ def is_patch_folder(folder: Path) -> bool:
     return folder.is_dir() and bool(_class_folders(folder))
 
 
+def holds_only_patches(folder: Path) -> bool:
+    """Whether a path is a folder of patches, and not labelled frames with a recording that is named "ball"."""
+    if not is_patch_folder(folder) or (folder / "annotations.json").exists():
+        return False
+    visible = [path.name.lower() for path in folder.iterdir() if not path.name.startswith(".")]
+    return NOBALL in visible or visible == [BALL]
+
+
 def list_patches(folder: Path) -> list[tuple[Path, bool]]:
     """Return (file, whether it is a ball) for each patch, by name."""
     if not is_patch_folder(folder):
@@ -75,6 +84,8 @@ def read_patch(path: Path, size: int) -> Array:
 def read_patches(folder: Path, size: int, progress: Progress = silent) -> Patches:
     """Read a folder of patches, scaled to `size` pixels."""
     files = list_patches(folder)
+    if len(files) > MAX_PATCHES:
+        raise InputError(folder, f"holds {len(files)} patches, which is past the limit of {MAX_PATCHES}")
     images = np.empty((len(files), size, size, 3), np.uint8)
     for index, (path, _) in enumerate(files):
         images[index] = read_patch(path, size)

@@ -1,0 +1,92 @@
+"""The patch pipeline of Gabel, Heuer, Schiering and Gerndt, from a frame to its balls."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ballhawk.color import BALL, FIELD, ColorTable
+from ballhawk.core import Array, Ball, BallhawkError, Detector, Model
+from ballhawk.detectors.patch.classifier import Classifier, PatchClassifier
+from ballhawk.detectors.patch.grid import CLOSE_UP_RADII, Grid, around, cut
+from ballhawk.detectors.patch.merging import Locator, adjacent_groups, distinct, first_views, white_circle
+from ballhawk.detectors.patch.regions import Regions, find_regions
+from ballhawk.sources import to_bgr
+
+POSITIVE = 0.1
+"""The least probability of a patch that is merged into a candidate."""
+
+_MAX_GROUPS = 16
+_MAX_POSITIVE = 1024
+
+
+class Trace(NamedTuple):
+    """Every stage's result on one frame."""
+
+    regions: Regions
+    probabilities: Array
+    """One for each of `regions.squares`."""
+    candidates: list[Ball]
+    """Best first, whatever the threshold."""
+
+
+class PatchDetector(Detector):
+    """Classifies the white patches on the field, and merges adjacent positive ones into balls.
+
+    `grid`, `min_white` and `classifier` start as the model has them, and may be replaced at any time.
+    """
+
+    def __init__(
+        self, model: Model, *, threads: int = 1, device: str = "cpu", classifier: Classifier | None = None
+    ) -> None:
+        self.model, self.threshold = model, model.threshold
+        self.grid = Grid(*(model.settings[name] for name in ("size", "stride", "growth")))
+        self.min_white = int(model.settings["min_white"])
+        self._size = self.grid.size
+        self.colors = ColorTable.from_model(model)
+        if self.min_white < 0 or not {BALL, FIELD} <= set(self.colors.names):
+            raise ValueError("it needs ball and field colours, and a white count of 0 or more")
+        self.classifier = PatchClassifier(model, threads=threads, device=device) if classifier is None else classifier
+        self._locator = Locator(model.graphs["locator"]) if "locator" in model.graphs else None
+        find_regions(np.zeros((8, 8, 3), np.uint8), self.colors, self.grid, 0)  # loads the machine code before play
+
+    def detect(self, frame: Array, encoding: str = "bgr8") -> list[Ball]:
+        """Return the balls in a uint8 frame, best score first."""
+        return [ball for ball in self.trace(to_bgr(frame, encoding)).candidates if ball.score >= self.threshold]
+
+    def trace(self, bgr: Array) -> Trace:
+        """Run the pipeline on a BGR frame."""
+        regions = find_regions(bgr, self.colors, self.grid, self.min_white)
+        probabilities = self._classify(bgr, regions.squares)
+        best = np.argsort(-probabilities, kind="stable")[: min((probabilities >= POSITIVE).sum(), _MAX_POSITIVE)]
+        if not len(best):
+            return Trace(regions, probabilities, [])
+        squares, positives = regions.squares[best], probabilities[best]
+        groups = adjacent_groups(squares)[:_MAX_GROUPS]
+        if self._locator is None:
+            circles = np.array([white_circle(squares[group], regions.white) for group in groups])
+            scores = positives[[group[0] for group in groups]]
+        else:
+            circles, steadiness = self._locator.circles(bgr, np.vstack([first_views(squares[g]) for g in groups]))
+            close_ups = self._classify(bgr, around(circles, CLOSE_UP_RADII))
+            scores = close_ups**0.75 * _support(circles, squares, positives) ** 0.25 * steadiness
+        ranked = np.c_[circles, scores][np.argsort(-scores, kind="stable")]
+        return Trace(regions, probabilities, [Ball(*row) for row in ranked[distinct(ranked)].tolist() if row[3] > 0])
+
+    def cut(self, bgr: Array, squares: Array) -> Array:
+        """Return squares of a frame as the classifier takes them."""
+        return cut(bgr, squares, self._size)
+
+    def _classify(self, bgr: Array, squares: Array) -> Array:
+        if not len(squares):
+            return np.empty(0)
+        probabilities = np.asarray(self.classifier.classify(self.cut(bgr, squares)), float)
+        if probabilities.shape != (len(squares),) or not ((probabilities >= 0) & (probabilities <= 1)).all():
+            raise BallhawkError(f"the classifier did not give a probability for each of {len(squares)} patches")
+        return probabilities
+
+
+def _support(circles: Array, squares: Array, probabilities: Array) -> Array:
+    """The probability of the best patch that each circle reaches into, or 0."""
+    centres = circles[:, None, :2]
+    gaps = np.linalg.norm(centres - centres.clip(squares[:, :2], squares[:, :2] + squares[:, 2:]), axis=2)
+    return ((gaps <= circles[:, 2:]) * probabilities).max(axis=1)
