@@ -5,11 +5,24 @@ from typing import Annotated
 
 from typer import Option
 
+from ballhawk.core import InputError
+
+
+def _replaces_only_a_model(output: Path) -> Path:
+    if output.is_file():
+        with output.open("rb") as file:
+            if file.read(2) not in (b"", b"PK"):
+                raise InputError(output, "exists and is not a model; choose another output")
+    return output
+
+
 ModelPath = Annotated[
     Path | None,
     Option("--model", "-m", help="A model file, cascade XML, CMVision colour file or 'orange'. Default: bundled."),
 ]
-ModelOutput = Annotated[Path, Option("--output", "-o", help="The model file to write.")]
+ModelOutput = Annotated[
+    Path, Option("--output", "-o", help="The model file to write.", callback=_replaces_only_a_model)
+]
 Threshold = Annotated[float | None, Option(help="The lowest score to report, 0 to 1. Default: the model's own.")]
 Threads = Annotated[int, Option(help="CPU threads for one inference.")]
 Device = Annotated[str, Option(help="cpu, cuda or tensorrt.")]

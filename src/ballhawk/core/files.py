@@ -21,6 +21,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
     except OSError as error:
         raise InputError(path, f"cannot be written: {error.strerror or error}") from error

@@ -75,8 +75,9 @@ class Model:
         model = cls(str(header["method"]), float(header["threshold"]), dict(header["settings"]), dict(header["card"]))
         for member in archive.namelist():
             name, _, suffix = member.rpartition(".")
+            content = archive.read(member)
             if suffix == "onnx":
-                model.graphs[name] = archive.read(member)
+                model.graphs[name] = content
             elif suffix == "npy":
-                model.arrays[name] = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+                model.arrays[name] = np.load(io.BytesIO(content), allow_pickle=False)
         return model

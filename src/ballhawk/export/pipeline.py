@@ -74,7 +74,8 @@ def _columns(graph: Graph, table: str, widths: list[int]) -> list[str]:
 
 def _to_bgr(graph: Graph, yuyv: str, size: tuple[int, int]) -> str:
     """OpenCV's conversion to the last bit. Its 20-bit factors are applied in halves, which floats hold exactly."""
-    pairs = graph("Max", graph.floats(graph("Reshape", yuyv, [-1, 4])), [16.0, 0, 16, 0])
+    rows = graph("Max", graph.floats(graph("Reshape", yuyv, [size[1], -1])), np.tile([16.0, 0], size[0]))
+    pairs = graph("Reshape", rows, [-1, 4])
     (luma, u, v), none = _YUV_TO_BGR, np.zeros(3, int)
     matrix = np.block([[luma, none], [u, u], [none, luma], [v, v]])
     offset = 2**19 - np.array([16, 128, 16, 128]) @ matrix
@@ -151,6 +152,7 @@ def _crop(graph: Graph, bgr: str, corner: str, side: str, size: tuple[int, int])
         inside.append(graph.floats(graph("Equal", wanted, possible)))
     places = graph("Add", indices[0], graph("Mul", indices[1], size[0]))
     pixels = graph.floats(graph("Gather", graph("Reshape", bgr, [-1, 3]), places))
-    pixels = graph("Mul", pixels, graph("Unsqueeze", graph("Mul", *inside), [3]))
+    mask = graph("Mul", graph("Gather", inside[0], np.arange(3 * stages.CROP) // 3, axis=2), inside[1])
+    pixels = graph("Mul", pixels, graph("Reshape", mask, [-1, stages.CROP, stages.CROP, 3]))
     peak = graph("Max", graph("ReduceMax", pixels, axes=[1, 2, 3]), 16.0)
     return _amplify(graph, pixels, graph("Floor", graph("Div", 255.0 * stages.GAIN_STEPS + 0.5, peak)))

@@ -42,11 +42,12 @@ def robot(rng: Rng) -> Array:
     shell = white_color(rng) if rng.random() < 0.85 else dark_color(rng)
     joint = pick(rng, [dark_color(rng), shell * rng.uniform(0.3, 0.7), shell * rng.uniform(0.3, 0.7), any_color(rng)])
     jersey = pick(rng, [shell, any_color(rng), any_color(rng), dark_color(rng)])
-    angular, girth, crouch = rng.random() < 0.3, rng.uniform(0.75, 1.15), abs(rng.normal(0.2, 0.45))
-    head = rng.uniform(0.07, 0.1)
+    angular, girth, crouch = rng.random() < 0.4, rng.uniform(0.7, 1.15), abs(rng.normal(0.2, 0.6))
+    head, boots = rng.uniform(0.07, 0.1), dark_color(rng) if angular and rng.random() < 0.6 else shell
+    leg, joints = rng.uniform(0.16, 0.26 if angular else 0.19), rng.uniform(0.2, 1) if angular else 1
 
     def part(start: Array, end: Array, radius: float, paint: Array = shell, marks: int = 3) -> Part:
-        block = angular and rng.random() < 0.6
+        block = angular and rng.random() < 0.75
         return Part(start, end, radius * girth, paint, rng.uniform(0.7, 1.2), int(rng.integers(marks + 1)), block)
 
     parts = [
@@ -58,17 +59,18 @@ def robot(rng: Rng) -> Array:
     for side in (-1, 1):
         hip, shoulder = _point(0.085 * side, 0), _point(0.17 * side, 0.31)
         swing, spread = rng.normal(0, 0.15), side * abs(rng.normal(0, 0.08))
-        knee = _step(hip, 0.18, crouch + swing, spread)
-        ankle = _step(knee, 0.18, swing - crouch, spread)
+        knee = _step(hip, leg, crouch + swing, spread)
+        ankle = _step(knee, leg, swing - crouch, spread)
         elbow = _step(shoulder, 0.17, rng.normal(0, 0.4), side * abs(rng.normal(0.15, 0.2)))
         hand = _step(elbow, 0.17, rng.normal(0.3, 0.7), rng.normal(0, 0.3))
         ear = _point(side * (head + 0.005), 0.38 + head)
         parts += [part(hip, knee, 0.06), part(knee, ankle, 0.06), part(shoulder, elbow, 0.04), part(elbow, hand, 0.045)]
-        parts += [part(ankle + _point(0, -0.06, -0.04), ankle + _point(0, -0.06, 0.1), 0.055, marks=4)]
+        parts += [part(ankle + _point(0, -0.06, -0.04), ankle + _point(0, -0.06, 0.1), 0.05, boots, 4)]
         parts += [part(ear, ear, 0.04, joint, 1), part(hand, hand + rng.normal(0, 0.03, 3), 0.03, joint)]
         for place in (hip, knee, ankle, shoulder, elbow):
             cap = place + _point(side * 0.03, 0, 0.02)
-            parts.append(part(cap, cap + rng.normal(0, 0.012, 3), rng.uniform(0.025, 0.06), pick(rng, [shell, joint])))
+            radius = joints * rng.uniform(0.025, 0.06)
+            parts.append(part(cap, cap + rng.normal(0, 0.012, 3), radius, pick(rng, [shell, joint])))
     return _draw(rng, parts, 224, fallen=rng.random() < 0.15)
 
 
@@ -103,8 +105,10 @@ def litter(rng: Rng) -> Array:
     """Return something pale that is not a sphere: a shoe, a bottle, a box, a robot's hand."""
     paint = pick(rng, [white_color] * 5 + [any_color, dark_color])(rng)
     parts, start = [], _point(0, 0)
-    for _ in range(rng.integers(1, 4)):
-        heading, block = rng.uniform(0, math.tau), rng.random() < 0.35
+    mixed = rng.random() < 0.35
+    for _ in range(rng.integers(3, 10) if mixed else rng.integers(1, 4)):
+        heading, block = rng.uniform(0, math.tau), rng.random() < 0.45
+        paint = pick(rng, [white_color, white_color, dark_color])(rng) if mixed else paint
         end = start + rng.uniform(1.8, 4) * _point(math.cos(heading), math.sin(heading), rng.normal(0, 0.3))
         parts.append(Part(start, end, rng.uniform(0.6, 1.1), paint, rng.uniform(0.5, 1.1), int(rng.integers(6)), block))
         start = (start + end) / 2 + rng.normal(0, 0.7, 3)
@@ -172,9 +176,16 @@ def _marked(rng: Rng, part: Part, start: Array, end: Array, radius: float, shape
     albedo = np.full((*shape, 3), part.paint, np.float32)
     pale = part.paint.mean() > 0.5
     for _ in range(part.marks):
-        ink = pick(rng, [dark_color(rng), part.paint * 0.5, any_color(rng)]) if pale else white_color(rng)
+        ink = (
+            pick(rng, [dark_color(rng), dark_color(rng), part.paint * 0.5, any_color(rng)])
+            if pale
+            else white_color(rng)
+        )
         x, y = (start + rng.random() * (end - start))[:2] + rng.normal(0, 0.45 * radius, 2)
         length, width = (rng.uniform(0.4, 1.2), 0.1) if rng.random() < 0.4 else rng.uniform(0.08, 0.35, 2)
         box = ((x, y), (2 * length * radius, 2 * width * radius), rng.uniform(0, 180))
-        cv2.ellipse(albedo, box, ink.tolist(), cv2.FILLED)
+        if part.block or rng.random() < 0.3:
+            cv2.fillConvexPoly(albedo, cv2.boxPoints(box).astype(np.int32), ink.tolist())
+        else:
+            cv2.ellipse(albedo, box, ink.tolist(), cv2.FILLED)
     return albedo

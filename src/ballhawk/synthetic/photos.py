@@ -93,7 +93,8 @@ class Photo:
         scale = max(size[0] / width, size[1] / bottom) * rng.uniform(1, 1.6)
         across, down = max(1, int(size[0] / scale)), max(1, int(size[1] / scale))
         left = rng.integers(width - across + 1)
-        return cv2.resize(self.image[bottom - down : bottom, left : left + across], size)
+        part = cv2.resize(self.image[bottom - down : bottom, left : left + across], size)
+        return cv2.flip(part, pick(rng, [1, 1, 0, -1])) if rng.random() < 0.6 else part
 
     def cut_clutter(self, rng: Rng) -> Array:
         """Return a sprite of a ragged piece of whatever is not pitch or ball."""
@@ -101,7 +102,11 @@ class Photo:
         size = int(rng.integers(24, 130)), int(rng.integers(24, 130))
         fade = cv2.createHanningWindow(size, cv2.CV_32F)
         alpha = np.clip((fade * (clouds(rng, size, (4, 4)) + 100.0) - 90) * 12, 0, 255).astype(np.uint8)
-        return _cut(cv2.getRectSubPix(self.image, size, (x, y)), alpha)
+        pixels = cv2.getRectSubPix(self.image, size, (x, y))
+        if rng.random() < 0.5:  # in stark black and white, it is the more like a ball
+            grey = cv2.cvtColor(cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
+            pixels = cv2.addWeighted(pick(rng, [grey, ~grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70))
+        return np.ascontiguousarray(np.rot90(_cut(pixels, alpha), rng.integers(4)))
 
     @cached_property
     def whole_balls(self) -> list[Ball]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 
 from ballhawk.core import Array, Ball
@@ -101,10 +102,10 @@ class Renderer:
             if rng.random() < 0.28 and ball.radius < 70:
                 x, foot = ball.x + ball.radius * rng.normal(0, 1.8), bottom + ball.radius * rng.normal(-0.3, 0.7)
                 jobs.append((foot, partial(self._thing, rng, stage, x, foot, ball.radius)))
-            elif rng.random() < 0.06 and ball.radius < 70:  # a foot on the ball
+            elif rng.random() < 0.08 and ball.radius < 70:  # a foot on the ball
                 x, foot = ball[:2] + ball.radius * rng.normal((0, -0.25), (0.4, 0.25))
                 jobs.append((bottom + 1, partial(self._thing, rng, stage, x, foot, ball.radius, pick(rng, [0, 1, 1]))))
-        for _ in range(rng.integers(5)):
+        for _ in range(rng.integers(7)):
             x, foot, radius = _spot(rng, stage)
             jobs.append((foot, partial(self._thing, rng, stage, x, foot, min(radius, 45))))
         for _, job in sorted(jobs, key=lambda job: job[0]):
@@ -122,10 +123,14 @@ class Renderer:
         else:
             pattern = list(PATTERNS)[rng.choice(len(PATTERNS), p=list(PATTERNS.values()))]
             sprite = render_ball(rng, radius, pattern, rotation(rng), Light.random(rng))
-        if rng.random() < 0.1:
+        tint, backlit = _tint(rng), rng.random() < 0.05
+        if backlit:  # lit only by the carpet
+            around = np.array(cv2.mean(stage.canvas[::16, ::16], stage.ground[::16, ::16])[:3]) + 30
+            tint = log_uniform(rng, 0.12, 0.7) * (around / around.max()) ** rng.uniform(0.3, 1)
+        if rng.random() < (0.7 if backlit else 0.08):
             reach = radius * rng.normal(0, 1.2)
-            size = 2 * radius + 1.5 * abs(reach), radius * rng.uniform(0.6, 1.4)
-            stage.shadow((x + reach, y + radius * rng.uniform(0.5, 1.1)), size, rng.uniform(0.4, 0.8), hard=True)
+            size = 2 * radius + 1.5 * abs(reach), radius * rng.uniform(0.6, 1.9)
+            stage.shadow((x + reach, y + radius * rng.uniform(0.5, 1.4)), size, rng.uniform(0.4, 0.8), hard=True)
         size = radius * rng.uniform(1.8, 3), radius * rng.uniform(0.7, 1.8)
         stage.shadow(
             (x + radius * rng.normal(0, 0.2), y + radius * rng.uniform(0.6, 0.95)), size, rng.uniform(0.1, 0.8)
@@ -133,11 +138,11 @@ class Renderer:
         stretch = math.exp(rng.normal(0, 0.05))
         dx, dy = (rng.random() < 0.12) * min(radius, 25) * rng.uniform(0.2, 1.5) * heading(rng.normal(0, 0.6))
         size = 2 * radius * stretch, 2 * radius / stretch
-        stage.add(sprite, (x, y), size, _tint(rng), angle=rng.normal(0, 0.3), movement=(dx, dy), ball=True)
+        stage.add(sprite, (x, y), size, tint, angle=rng.normal(0, 0.3), movement=(dx, dy), ball=True)
 
     def _thing(self, rng: Rng, stage: Stage, x: float, foot: float, radius: float, kind: int | None = None) -> None:
         """Stand a distractor, its lowest point at (x, foot), where a ball would have this radius."""
-        kind = pick(rng, [0, 0, 0, 1, 1, 2, 3, 3]) if kind is None else kind
+        kind = pick(rng, [0, 0, 0, 1, 1, 2, 2, 3, 3, 3]) if kind is None else kind
         photo = pick(rng, self._photos) if self._photos else None
         if kind == 3 and photo and len(photo.clutter):
             sprite = photo.cut_clutter(rng)
@@ -145,7 +150,7 @@ class Renderer:
         else:
             kind = min(kind, 2)
             sprite = self._figure(rng, kind)
-            longer = radius * log_uniform(rng, *((8, 15), (10, 22), (2, 5))[kind])
+            longer = radius * log_uniform(rng, *((6, 18), (10, 22), (2, 6))[kind])
         width, height = (side * longer / max(sprite.shape) for side in sprite.shape[1::-1])
         stage.shadow((x, foot - 0.3 * radius), (1.3 * width, 1.8 * radius), rng.uniform(0, 0.6))
         x -= width * (float(np.argmax(sprite[-3, :, 3])) / sprite.shape[1] - 0.5) * (kind < 2)

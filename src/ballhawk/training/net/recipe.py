@@ -99,19 +99,23 @@ def train_net(
 def _split(
     labelsets: Sequence[LabelSet], tight: int, seed: int
 ) -> tuple[list[tuple[LabelledFrame, bool]], list[LabelledFrame]]:
-    """Return (frame, loose) pairs to learn from, with those of small sets repeated, and the held-out frames."""
-    largest = max(len(labels.frames) for labels in labelsets)
-    learned: list[tuple[LabelledFrame, bool]] = []
-    held: list[LabelledFrame] = []
-    for index, labels in enumerate(labelsets):
-        frames = labels.frames
-        if any(frame.boxes for frame in frames):
-            frames, kept_back = hold_out(frames, max(_HELD_OUT, 1 / len(frames)), seed=seed)
-            held += kept_back
-        repeats = round(math.sqrt(largest / max(len(labels.frames), 1)))
-        learned += [(frame, index >= tight) for frame in frames] * repeats
+    """Return (frame, loose) pairs to learn from, with those of small sets repeated, and the held-out frames.
+
+    Blocks of a recording are held out only if no set can spare a whole one.
+    """
+    with_balls = [labels.frames for labels in labelsets if any(frame.boxes for frame in labels.frames)]
+    splits = [hold_out(frames, max(_HELD_OUT, 1 / len(frames)), seed=seed) for frames in with_balls]
+    unseen = [
+        (rest, part) for rest, part in splits if {f.recording for f in rest}.isdisjoint(f.recording for f in part)
+    ]
+    held = [frame for _, part in unseen for frame in part] or [frame for _, part in splits for frame in part]
     if not held:
         raise InputError(labelsets[0].source, "has too few frames to hold any out")
+    largest, kept_back = max(len(labels.frames) for labels in labelsets), set(held)
+    learned: list[tuple[LabelledFrame, bool]] = []
+    for index, labels in enumerate(labelsets):
+        repeats = round(math.sqrt(largest / max(len(labels.frames), 1)))
+        learned += [(frame, index >= tight) for frame in labels.frames if frame not in kept_back] * repeats
     return learned, held
 
 

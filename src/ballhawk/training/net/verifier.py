@@ -15,7 +15,7 @@ from ballhawk.synthetic import Scene
 from ballhawk.synthetic.chance import Rng, log_uniform
 from ballhawk.synthetic.optics import color_matrix
 
-_MINING_FLOOR, _MINED = -2.8, 12
+_MINING_FLOOR, _MINED = -2.4, 12
 
 
 class Crop(NamedTuple):
