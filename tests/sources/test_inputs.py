@@ -1,4 +1,6 @@
+import itertools
 import os
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -6,6 +8,9 @@ import pytest
 
 from ballhawk.core import InputError
 from ballhawk.sources import read_frames, write_image
+from ballhawk.sources.ahead import read_ahead
+from ballhawk.sources.images import ImageFile
+from ballhawk.sources.source import Shot, Source
 
 GREY = np.full((4, 4, 3), 128, np.uint8)
 
@@ -60,3 +65,22 @@ def test_a_camera_streams_until_it_is_unplugged(tmp_path, monkeypatch):
     assert "stopped sending" in str(errors[0])
     with pytest.raises(InputError, match="no camera that can be opened"):
         next(read_frames("2"))
+
+
+def test_reading_ahead_keeps_the_order_and_stays_a_few_frames_ahead(tmp_path):
+    decoded = []
+
+    class Endless(Source):
+        def read(self):
+            for time in itertools.count():
+                decoded.append(time)
+                yield Shot(GREY, "bgr8", time)
+
+    write_image(tmp_path / "good.png", GREY)
+    sources = [ImageFile(tmp_path / "absent.png"), ImageFile(tmp_path / "good.png"), Endless(tmp_path)]
+    with closing(read_ahead(sources)) as readings:
+        with pytest.raises(InputError, match="absent"):
+            list(next(readings))
+        assert len(list(next(readings))) == 1
+        assert [shot.time for shot in itertools.islice(next(readings), 20)] == list(range(20))
+    assert 20 < len(decoded) < 25

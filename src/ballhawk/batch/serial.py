@@ -1,11 +1,13 @@
 """Detecting, tracking and locating through a list of sources, in this process."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ballhawk.core import Detector, FrameError, InputError, Progress, silent
+from ballhawk.sources.ahead import read_ahead
 from ballhawk.sources.inputs import OnError, numbered, stop
 from ballhawk.sources.source import Shot, Source
 from ballhawk.tracking import Camera, Pipeline, Sighting, Tracker
@@ -52,8 +54,10 @@ def detect_sources(
     progress: Progress = silent,
 ) -> Generator[Result, None, None]:
     """Yield a result for each frame that `read_frames(sources)` gives."""
-    for source, index, finding in numbered(sources, findings(detector, sources, options), on_error, progress):
-        yield Result(source, index, *finding)
+    with closing(read_ahead(sources)) as readings:
+        found = findings(detector, sources, readings, options or Options())
+        for source, index, finding in numbered(sources, found, on_error, progress):
+            yield Result(source, index, *finding)
 
 
 def sequence(source: Source) -> Path | int:
@@ -62,20 +66,19 @@ def sequence(source: Source) -> Path | int:
 
 
 def findings(
-    detector: Detector, sources: Iterable[Source], options: Options | None
+    detector: Detector, sources: list[Source], readings: Iterable[Iterator[Shot | FrameError]], options: Options
 ) -> Iterator[Iterator[Finding | FrameError]]:
-    """Yield a reading for each source. Finish each before taking the next, as they may share a tracker."""
-    options = options or Options()
+    """Detect in each source's reading. Finish each before taking the next, as they may share a tracker."""
     pipeline, current = Pipeline(detector, None, options.camera, fast=options.fast), None
-    for source in sources:
+    for source, shots in zip(sources, readings, strict=True):
         if options.track and current != sequence(source):
             pipeline.tracker, current = Tracker(options.fps), sequence(source)
-        yield _reading(pipeline, source)
+        yield _process(pipeline, source, shots)
 
 
-def _reading(pipeline: Pipeline, source: Source) -> Iterator[Finding | FrameError]:
+def _process(pipeline: Pipeline, source: Source, shots: Iterator[Shot | FrameError]) -> Iterator[Finding | FrameError]:
     try:
-        for shot in source.read():
+        for shot in shots:
             yield shot if isinstance(shot, FrameError) else Finding(shot.time, pipeline.process(*shot), shot)
     except FrameError as error:  # the frames do not fit the camera's calibration
         raise InputError(source.path, error) from error

@@ -39,7 +39,8 @@ def detect_parts(recipe: Recipe, parts: list[Source]) -> list[list[Outcome]]:
             recipe.model, threshold=recipe.threshold, threads=recipe.threads, device=recipe.device
         )
         _worker.key = recipe.key
-    return [list(_outcomes(reading)) for reading in findings(_worker.detector, parts, recipe.options)]
+    found = findings(_worker.detector, parts, (part.read() for part in parts), recipe.options)
+    return [list(_outcomes(reading)) for reading in found]
 
 
 def _outcomes(reading: Iterable[Finding | FrameError]) -> Iterator[Outcome]:

@@ -1,6 +1,5 @@
 """`ballhawk eval`."""
 
-from contextlib import ExitStack
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ from typer import Argument, Option
 
 from ballhawk.cli.options import BallColor, ClassName, Device, Json, Threads, Threshold
 from ballhawk.cli.terminal import progress_bar
-from ballhawk.core import InputError, atomic_path, refuse_overwrite
+from ballhawk.core import InputError, check_output, write_atomic
 
 _BUNDLED = "bundled"
 
@@ -51,15 +50,11 @@ def command(
     }
     cv2.setNumThreads(threads)
     if report:
-        refuse_overwrite(report, [*labelled.files, camera, *paths.values()])
+        check_output(report, [*labelled.files, camera, *paths.values()])
         if report.suffix.lower() not in (".html", ".htm"):
             raise InputError(report, "a report is a web page; end its name in .html")
-    with ExitStack() as stack:
-        page = stack.enter_context(atomic_path(report)) if report else None
-        if page:
-            page.touch()  # fail now, not after the work
-        with progress_bar() as progress:
-            evaluations = evaluate(detectors, labelled.frames, camera=geometry, progress=progress)
-        print("\n".join(dumps(each.to_json()) for each in evaluations) if json else comparison_text(evaluations))
-        if page:
-            page.write_bytes(render_report(labels, evaluations))
+    with progress_bar() as progress:
+        evaluations = evaluate(detectors, labelled.frames, camera=geometry, progress=progress)
+    print("\n".join(dumps(each.to_json()) for each in evaluations) if json else comparison_text(evaluations))
+    if report:
+        write_atomic(report, render_report(labels, evaluations))

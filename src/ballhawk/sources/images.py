@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ RAW_BITS = {".yuyv": 16, ".uyvy": 16, ".nv12": 12}
 """Bits a pixel, by the suffix of a raw frame."""
 
 _MAX_BYTES = 8 * MAX_PIXELS
+_ONE_THREAD = threading.Lock()  # the warning filters are the whole process's
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 _CAMERA_SIZES = ((160, 120), (320, 240), (640, 480), (800, 600), (1280, 720), (1280, 960), (1920, 1080), (2560, 1920))
 
@@ -73,7 +75,7 @@ def decode_image(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
 def _inspect(data: bytes) -> tuple[int, int]:
     """Return (width, height) from the header, and check a PNG's checksums: libpng would complain on stderr."""
     try:
-        with warnings.catch_warnings():
+        with _ONE_THREAD, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
                 image.verify()
