@@ -35,8 +35,8 @@ class Samples(NamedTuple):
 def learn_table(ball: Array, field: Array, other: Array = _NONE, *, keep: float = 0.9) -> ColorTable:
     """Return a table of the colours "ball" and "field". A handful of pixels is enough.
 
-    Each sample is spread over brighter, darker, paler, richer and tinted versions of itself. The ball then takes the colours
-    that are most typical of it and least of the rest.
+    Each sample is spread over brighter, darker, paler, richer and tinted versions of itself. The ball then takes the
+    colours that are most typical of it and least of the rest.
 
     Args:
         ball: (pixels, 3) BGR values on balls.

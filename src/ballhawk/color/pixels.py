@@ -4,7 +4,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64
+from llvmlite import ir
+from numba import int64, void
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ballhawk.color.compiled import given, inline
@@ -19,6 +21,7 @@ LEVELS = 64
 
 YUV_ENCODINGS = ("yuyv", "uyvy", "nv12")
 
+_CACHE_LINE = 64
 _ALL, _EVEN = -1, -2
 _PLANES = {"bgr8": (0, 1, 2), "bgra8": (0, 1, 2), "rgb8": (2, 1, 0), "rgba8": (2, 1, 0), "mono8": (0, 0, 0)}
 
@@ -75,6 +78,20 @@ def _byte(context: Any, address: Any) -> Any:
     return int64(int64), generate
 
 
+@intrinsic
+def _prefetch(context: Any, address: Any) -> Any:
+    """Ask for the memory at an address without waiting for it. No address can make this fail."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(arguments[0], cgutils.voidptr_t), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return void(int64), generate
+
+
 @inline
 def _start(frame: Array, layout: Array, at: int) -> int:
     rows, columns, channels = frame.strides
@@ -109,6 +126,14 @@ def look_at(pixels: Pixels, start: tuple[int, int, int], offset: int) -> int:
 def look_up(pixels: Pixels, x: int, y: int) -> int:
     """The lookup's entry for the pixel at (x, y), which must be inside the picture."""
     return look_at(pixels, places(pixels, x, y), 0)
+
+
+@inline
+def fetch_row(pixels: Pixels, y: int, left: int, right: int, step: int) -> None:
+    """Start loading every `step`th pixel of a row. A fresh frame is in no cache, and waiting takes most of the time."""
+    start = places(pixels, left, y)[0]
+    for offset in range(0, (right - left) * pixels.column_bytes + 1, max(step * pixels.column_bytes, _CACHE_LINE)):
+        _prefetch(start + offset)
 
 
 def full_range_yuv(blue: Array, green: Array, red: Array) -> tuple[Array, Array, Array]:

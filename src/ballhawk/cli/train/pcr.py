@@ -18,6 +18,7 @@ def command(
         Option("--model", "-m", help="The colours: a blobs model or a CMVision file. Default: learned from the data."),
     ] = None,
     published: Annotated[bool, Option("--published", help="Train the paper's form.")] = False,
+    beyond_edge: Annotated[bool, Option("--beyond-edge", help="Let a centre lie outside the frame.")] = False,
     components: Annotated[int | None, Option(min=1, help="Principal components. Default: 12; published, 400.")] = None,
     ball_color: options.BallColor = None,
     class_name: options.ClassName = None,
@@ -40,7 +41,14 @@ def command(
         frames = read_frames(recordings, progress=progress)
         try:
             model = train_pcr(
-                labels, frames, teacher=colors, published=published, components=components, seed=seed, progress=progress
+                labels,
+                frames,
+                teacher=colors,
+                published=published,
+                beyond_edge=beyond_edge,
+                components=components,
+                seed=seed,
+                progress=progress,
             )
         except NoBallError as error:
             raise InputError(", ".join(map(str, data)), error) from error

@@ -22,12 +22,13 @@ class PcrDetector(Detector):
         self.weights = np.ascontiguousarray(model.arrays["weights"], np.float32)
         self.published = {"published": True, "windows": False}[model.settings["form"]]
         shape = self.weights.shape
-        self._option: int
+        self._options: tuple[int, ...]
         if self.published:
-            self._option, rows = map(int, model.settings["grid"])
-            fits = len(shape) == 2 and min(self._option, rows) > 0 and shape[0] == self._option * rows + 1
+            columns, rows = map(int, model.settings["grid"])
+            self._options = (columns,)
+            fits = len(shape) == 2 and min(columns, rows) > 0 and shape[0] == columns * rows + 1
         else:
-            self._option = field_required
+            self._options = field_required, bool(model.settings["beyond_edge"])
             fits = len(shape) == 3 and shape[::2] == (windows.KINDS, windows.INPUTS + 2)
         form: Any = published if self.published else windows
         if not fits or shape[1] <= form.OUTPUTS or not (np.abs(self.weights) < 1e6).all():
@@ -35,8 +36,8 @@ class PcrDetector(Detector):
         self._detect: Callable[..., Array] = form.detect()
 
     def detect(self, frame: Array, encoding: str = "bgr8") -> list[Ball]:
-        """Return the balls in a uint8 frame, best score first. A cut-off ball's centre may lie outside the frame."""
+        """Return the balls in a uint8 frame, best score first."""
         frame, encoding = check_frame(frame, encoding)
         layout, lookup = layout_of(frame, encoding), self.table.lookup(self.colors, encoding)
-        balls = self._detect(frame, layout, lookup, self.weights, self._option, self.threshold)
+        balls = self._detect(frame, layout, lookup, self.weights, *self._options, self.threshold)
         return list(map(Ball._make, balls.tolist()))

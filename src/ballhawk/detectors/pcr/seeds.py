@@ -7,7 +7,7 @@ from numba import int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ballhawk.color.compiled import inline
-from ballhawk.color.pixels import Pixels, look_at, look_up, places
+from ballhawk.color.pixels import Pixels, fetch_row, look_at, look_up, places
 from ballhawk.color.surroundings import IS_BALL, IS_FIELD
 from ballhawk.core import Array
 
@@ -16,6 +16,7 @@ MAX_SEEDS = 256
 
 _EACH_BYTE = 0x0101010101010101
 _PROBES = 12
+_AHEAD = 8
 
 
 @inline
@@ -25,10 +26,10 @@ def grid_step(pixels: Pixels) -> int:
 
 
 @inline
-def _field_top(pixels: Pixels, step: int) -> int:
+def _field_top(pixels: Pixels, step: int, bottom: int) -> int:
     """A row a little above the highest sight of the field, or 0 if a few probes see none."""
     spacing = pixels.width // _PROBES & -2
-    for y in range(2 * step, pixels.height, 4 * step):
+    for y in range(bottom % step + step, pixels.height, 4 * step):
         start, seen = places(pixels, spacing // 2, y), 0
         for probe in range(_PROBES):
             seen |= look_at(pixels, start, probe * spacing * pixels.column_bytes)
@@ -52,8 +53,13 @@ def find_seeds(pixels: Pixels, step: int, on_field: bool) -> Array:
     words = np.zeros(pixels.width // step // 8 + 2, np.uint64)
     flags = words.view(np.uint8)
     count = first_open = 0
-    stride, top = step * pixels.column_bytes, _field_top(pixels, step) if on_field else 0
-    for y in range(pixels.height - 1 - step // 4, top - 1, -step):
+    bottom = pixels.height - 1 - step // 4
+    for row in range(_AHEAD):
+        fetch_row(pixels, bottom - row * step, 0, pixels.width, step)
+    stride, top = step * pixels.column_bytes, _field_top(pixels, step, bottom) if on_field else 0
+    for y in range(bottom, top - 1, -step):
+        if y - _AHEAD * step >= top:
+            fetch_row(pixels, y - _AHEAD * step, 0, pixels.width, step)
         first = step // 4 + (y // step & 1) * (step // 2)
         if first >= pixels.width:
             continue

@@ -13,7 +13,7 @@ import numpy as np
 from numba import boolean, float32, float64
 
 from ballhawk.color.compiled import given, inline, inline_fast, kernel
-from ballhawk.color.pixels import FRAME, LAYOUT, LOOKUP, Pixels, look_up, open_pixels
+from ballhawk.color.pixels import FRAME, LAYOUT, LOOKUP, Pixels, fetch_row, look_up, open_pixels
 from ballhawk.color.surroundings import IS_BALL, needs_field, ramp, rank, setting, size_score
 from ballhawk.core import Array
 from ballhawk.detectors.pcr.published import MIN_SAMPLES
@@ -57,7 +57,9 @@ def _sample(pixels: Pixels, window: Window, image: Array) -> int:
     step_x, step_y = int(2 * unit) * window.across, int(2 * unit) * window.down
     left = int(65536 * window.x - (SIDE - 1) * unit * window.across)
     top = int(65536 * window.y - (SIDE - 1) * unit * window.down)
-    count = 0
+    count, first, last = 0, int(window.x - window.half), int(window.x + window.half)
+    for row in range(SIDE):
+        fetch_row(pixels, (top + row * step_y) >> 16, first, last, abs(step_x) >> 16)
     for row in range(SIDE):
         for column in range(SIDE):
             on_ball = look_up(pixels, (left + column * step_x) >> 16, (top + row * step_y) >> 16) & IS_BALL
@@ -122,9 +124,11 @@ def sample(frame: Array, layout: Array, lookup: Array, x: float, y: float, half:
     return window
 
 
-@kernel(FRAME, LAYOUT, LOOKUP, given("float32", 3), boolean, float64)
-def detect(frame: Array, layout: Array, lookup: Array, weights: Array, field_required: bool, threshold: float) -> Array:
-    """Return a row of x, y, radius and score for each candidate."""
+@kernel(FRAME, LAYOUT, LOOKUP, given("float32", 3), boolean, boolean, float64)
+def detect(
+    frame: Array, layout: Array, lookup: Array, weights: Array, field_required: bool, beyond: bool, threshold: float
+) -> Array:
+    """Return a row of x, y, radius and score for each candidate. Only with `beyond` can a centre leave the frame."""
     pixels = open_pixels(frame, layout, lookup)
     step, on_field = grid_step(pixels), needs_field(pixels, field_required)
     seeds = find_seeds(pixels, step, on_field)
@@ -139,6 +143,8 @@ def detect(frame: Array, layout: Array, lookup: Array, weights: Array, field_req
         x, y, radius, cosine = _refine(pixels, weights, image, x, y, max(extent + step / 2, 1.6 * step) / 2, least)
         score = ramp(cosine, 0.55, 0.85) * ramp(2 * radius / max(extent, 1), 0.3, 0.65) * size_score(pixels, radius)
         score *= setting(pixels, x, y, radius, radius, on_field)
+        if not beyond:
+            x, y = min(max(x, 0.5), pixels.width - 0.5), min(max(y, 0.5), pixels.height - 0.5)
         if score > 0:
             balls[count, 0], balls[count, 1], balls[count, 2], balls[count, 3] = x, y, radius, score
             count += 1

@@ -55,9 +55,9 @@ class Published:
             yield Example(image.ravel(), (x / width, y / height, radius / width, radius / height))
 
     def training_set(self, real: Sequence[Example], rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return the synthetic and real images, and their centres. The synthetic ball has the real ones' usual size."""
+        """Return the synthetic and real images, and their centres. The synthetic ball is like a near real one."""
         targets = np.array([example.target for example in real])
-        radii = np.maximum(np.median(targets[:, 2:], 0), 2.2 / np.array(GRID))
+        radii = np.maximum(np.percentile(targets[:, 2:], 75, 0), 2.2 / np.array(GRID))
         images, centers = frame_images(GRID, radii, rng)
         seen = images.any(1)
         return np.r_[images[seen], [example.image for example in real]], np.r_[centers[seen], targets[:, :2]]
@@ -72,8 +72,8 @@ class Published:
 class Windows:
     """The default form. Real balls teach the windows that no edge cuts, since only there are their centres known."""
 
-    def __init__(self, components: int | None = None) -> None:
-        self.settings: dict[str, Any] = {"form": "windows"}
+    def __init__(self, components: int | None = None, beyond_edge: bool = False) -> None:
+        self.settings: dict[str, Any] = {"form": "windows", "beyond_edge": beyond_edge}
         self.threshold = windows.THRESHOLD
         self.components = components or 12
 

@@ -28,6 +28,7 @@ def train_pcr(
     *,
     teacher: Model | None = None,
     published: bool = False,
+    beyond_edge: bool = False,
     components: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -40,12 +41,13 @@ def train_pcr(
         teacher: the `blobs` model whose colours are used. By default they are learned from `labels` or, with none,
             from the balls that the orange preset finds.
         published: whether to train the paper's form.
+        beyond_edge: whether the default form, like the paper's, may put a cut-off ball's centre outside the frame.
         components: how many principal components the confidence is measured with.
     """
     if teacher is not None and teacher.method != "blobs":
         raise BallhawkError(f"the teacher must be a blobs model or a colour file, not a {teacher.method} model")
     colors = teacher or (train_blobs(labels, progress=progress) if labels else preset())
-    form: Form = Published(components) if published else Windows(components)
+    form: Form = Published(components) if published else Windows(components, beyond_edge)
     lessons = _Lessons(form, BlobsDetector(colors), np.random.default_rng(seed))
     for bgr, boxes in labelled_images(labels, MAX_REAL, "sampling", progress):
         lessons.add(bgr, "bgr8", [Ball(box.x, box.y, math.sqrt(box.width * box.height) / 2, 1) for box in boxes])
