@@ -27,11 +27,14 @@ class Regions(NamedTuple):
 
 
 def default_colors() -> ColorTable:
-    """Return a green and a white that need no calibration: any green from yellowish to teal, and anything pale."""
+    """Return a green and a white that need no calibration: any green from yellowish to teal, and anything pale.
+
+    Cameras drain dark colours, so a dark field need be only faintly green.
+    """
     y, u, v = np.moveaxis(cell_centers().astype(np.float32) - [0, 128, 128], -1, 0)
     blueness, redness = u / (y + 16), v / (y + 16)
     greenness = -redness - 0.5 * blueness
-    green = (greenness > 0.1) & (redness < 0.02) & (blueness < 0.25) & (y > 15)
+    green = (greenness > np.interp(y, [60, 110], [0.01, 0.1])) & (redness < 0.04) & (blueness < 0.25) & (y > 15)
     white = (y > 60) & (np.hypot(blueness, redness) < np.interp(y, [60, 120, 220], [0.12, 0.2, 0.4]))
     return ColorTable.from_cells({BALL: white, FIELD: green})
 

@@ -17,6 +17,7 @@ from ballhawk.training.patch.options import Options
 _SPIRAL = np.arange(256) + 0.5
 _DISC = np.sqrt(_SPIRAL / 256) * np.exp(1j * np.pi * (3 - 5**0.5) * _SPIRAL)  # evenly spread points of the unit disc
 _GRAZED = 0.02
+_FAR_SIDES = (10, 26)
 
 
 def overlaps(squares: Array, boxes: Sequence[Box]) -> Array:
@@ -37,32 +38,52 @@ def frame_key(frame: LabelledFrame, bgr: Array) -> str:
     return f"{SEPARATOR.join(words)}_{zlib.crc32(bgr.data):08x}"
 
 
+def from_afar(bgr: Array, boxes: Sequence[Box], ball: int, rng: np.random.Generator) -> tuple[Array, list[Box]]:
+    """Return a frame and its boxes shrunk until one of the balls is a far one: labels seldom hold enough of those."""
+    scale = min(1, rng.uniform(*_FAR_SIDES) / boxes[ball].side)
+    scale = max(scale, 1 / min(bgr.shape[:2]))
+    small = cv2.resize(bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return cv2.GaussianBlur(small, (3, 3), rng.uniform(0.3, 0.9)), [Box(*np.multiply(b[:4], scale)) for b in boxes]
+
+
 def cut_frame(frame: LabelledFrame, bgr: Array, options: Options, share: float = 1.0) -> Patches:
     """Cut a frame into its whole grid, unfiltered, label each patch, and keep a random `share` of them.
 
-    `options.extra` more are cut off the grid at each ball, and as many again at bright details. A patch that overlaps
-    a ball by less than `options.overlap` is unsure, and left out.
+    `options.extra` more are cut off the grid at each ball, and as many again at bright details. A third of both come
+    from a shrunken frame.
     """
-    grid, overlap, extra = options.grid, options.overlap, options.extra
-    key = frame_key(frame, bgr)
+    key, size, far = frame_key(frame, bgr), options.patch_size, options.extra // 3
     rng = np.random.default_rng([options.seed, int(key[-8:], 16)])
-    regular = grid.squares(bgr.shape[1], bgr.shape[0])
-    parts = [regular, _at_details(bgr, extra, grid.size, rng)]
-    parts += [_at_ball(box, extra, regular, rng) for box in frame.boxes]
-    squares = np.vstack(parts).round().astype(int)
+    regular = options.grid.squares(bgr.shape[1], bgr.shape[0])
+    near = options.extra - far
+    squares = [regular, _at_details(bgr, near if frame.boxes else options.extra, size, rng)]
+    squares += [_at_ball(box, near, regular, rng) for box in frame.boxes]
+    parts = [_labelled(bgr, frame.boxes, np.vstack(squares), options, share, rng)]
+    for ball in range(len(frame.boxes)):
+        small, boxes = from_afar(bgr, frame.boxes, ball, rng)
+        squares = [_at_ball(boxes[ball], far, regular, rng), _at_details(small, far // len(boxes), size / 1.5, rng)]
+        parts.append(_labelled(small, boxes, np.vstack(squares), options, share, rng))
+    images, is_ball = map(np.concatenate, zip(*parts, strict=True))
+    return Patches(images, is_ball, [f"{key}{SEPARATOR}{index:04}" for index in range(len(images))])
+
+
+def _labelled(
+    bgr: Array, boxes: Sequence[Box], squares: Array, options: Options, share: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """A square that shows too little of a ball, or only the corner of its box, is unsure and is left out."""
+    squares = squares.round().astype(int)
     squares[:, 2] = np.maximum(squares[:, 2], 4)
-    found = overlaps(squares, frame.boxes)
+    found = overlaps(squares, boxes)
+    is_ball, clear = found >= options.overlap, found < _GRAZED
     x, y = (squares[:, :2] + squares[:, 2:] / 2).clip(0, bgr.shape[1::-1]).T
-    clear = found < _GRAZED
-    for box in frame.boxes:
-        clear &= (abs(x - box.x) > box.width / 2) | (abs(y - box.y) > box.height / 2)
-    kept = np.flatnonzero(((found >= overlap) | clear) & (rng.random(len(squares)) < share))
-    names = [f"{key}{SEPARATOR}{index:04}" for index in kept]
-    return Patches(cut(bgr, squares[kept], grid.size), found[kept] >= overlap, names)
+    for box in boxes:
+        clear &= (abs(x - box.x) > box.width / 2 + 1) | (abs(y - box.y) > box.height / 2 + 1)
+    kept = (is_ball | clear) & (rng.random(len(squares)) < share)
+    return cut(bgr, squares[kept], options.patch_size), is_ball[kept]
 
 
 def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> Array:
-    """A third are grid patches at other offsets, a third close-ups, and a third show the ball as if further away."""
+    """A third are grid patches at other offsets, a third close-ups, and a third wider views."""
     usual = regular[np.argmin(abs(regular[:, 1] + regular[:, 2] / 2 - box.y)), 2]
     kind = np.arange(count) % 3
     sides = [usual * rng.uniform(0.8, 1.25, count), box.side / 2 * CLOSE_UP_RADII * rng.uniform(0.8, 1.3, count)]
@@ -72,14 +93,14 @@ def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> 
     return around(np.c_[centres, side], 1)
 
 
-def _at_details(bgr: Array, count: int, size: int, rng: np.random.Generator) -> Array:
+def _at_details(bgr: Array, count: int, size: float, rng: np.random.Generator) -> Array:
     """Squares of many sizes on bright spots and corners, such as feet, marks and line crossings."""
     quarter = cv2.resize(bgr, (-(-bgr.shape[1] // 4), -(-bgr.shape[0] // 4)), interpolation=cv2.INTER_AREA)
     darkest = quarter.min(axis=2)
     strength = np.sqrt(np.maximum(cv2.cornerMinEigenVal(darkest, 3), 0)).ravel().astype(float)
     strength = strength * np.repeat(np.linspace(0.3, 1, len(darkest)), darkest.shape[1]) + 1e-9
     y, x = np.unravel_index(rng.choice(strength.size, count, p=strength / strength.sum()), darkest.shape)
-    return around(np.c_[4 * x + 2, 4 * y + 2, size * 2 ** rng.uniform(-1.5, 2, count)], 1)
+    return around(np.c_[4 * x + 2, 4 * y + 2, size * 2 ** rng.uniform(-2.2, 2, count)], 1)
 
 
 def tint(images: Array, *, turn: bool = False) -> Array:

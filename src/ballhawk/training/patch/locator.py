@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from ballhawk.core import Array, Progress, silent
 from ballhawk.detectors.patch.grid import around, cut
 from ballhawk.detectors.patch.merging import LOCATOR_RADII, LOCATOR_SIZE
-from ballhawk.labels import LabelledFrame
+from ballhawk.labels import Box, LabelledFrame
 from ballhawk.sources import read_image
 from ballhawk.training.patch.backbones import Standardise, convolution
-from ballhawk.training.patch.cutting import tint
+from ballhawk.training.patch.cutting import from_afar, tint
 from ballhawk.training.patch.graphs import export
 from ballhawk.training.patch.head import descend
 
-VERSION = 1
+VERSION = 2
 """Part of the cache's key: raise it with any change to what this module learns."""
 
 _CELLS = LOCATOR_SIZE // 4
@@ -66,6 +66,8 @@ def fit_locator(frames: Sequence[LabelledFrame], steps: int, seed: int, progress
         patches, truth = images[batch], circles[batch]
         if step % 2:
             patches, truth[:, 0] = patches.flip(2), 1 - truth[:, 0]
+        if step % 4 > 2:
+            patches, truth = patches.transpose(1, 2).contiguous(), truth[:, [1, 0, 2]]
         logits, centres, log_radii = network.votes(patches)
         radius = truth[:, 2:]
         distances = (network.centres - truth[:, :2, None]).square().sum(1)
@@ -80,16 +82,20 @@ def fit_locator(frames: Sequence[LabelledFrame], steps: int, seed: int, progress
 def _views(frames: Sequence[LabelledFrame], count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Cut squares that show a ball, from a part of one to a speck, and give its circle in each."""
     frames = [frame for frame in frames if frame.boxes]
-    each = -(-count // sum(len(frame.boxes) for frame in frames))
-    images, circles = [], []
+    each = -(-count // (4 * sum(len(frame.boxes) for frame in frames)))
+    parts = []
     for frame in frames:
         bgr = read_image(frame.path)
-        for box in frame.boxes:
-            radius, close = box.side / 2, rng.random(each) < 0.4
-            side = radius * np.where(
-                close, LOCATOR_RADII * 2 ** rng.normal(0, 0.4, each), 2 ** rng.uniform(0, 3.8, each)
-            )
-            offsets = rng.uniform(-1, 1, (each, 2)) * np.where(close, radius, np.maximum(side * 0.45, radius))[:, None]
-            images.append(tint(cut(bgr, around(np.c_[[box.x, box.y] - offsets, side], 1), LOCATOR_SIZE)))
-            circles.append(np.c_[0.5 + offsets / side[:, None], radius / side])
+        for ball, box in enumerate(frame.boxes):
+            small, boxes = from_afar(bgr, frame.boxes, ball, rng)
+            parts += [_views_of(bgr, box, 3 * each, rng), _views_of(small, boxes[ball], each, rng)]
+    images, circles = zip(*parts, strict=True)
     return np.concatenate(images), np.concatenate(circles, dtype=np.float32)
+
+
+def _views_of(bgr: Array, box: Box, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    radius, close = box.side / 2, rng.random(count) < 0.4
+    side = radius * np.where(close, LOCATOR_RADII * 2 ** rng.normal(0.1, 0.4, count), 2 ** rng.uniform(0, 3.8, count))
+    offsets = rng.uniform(-1, 1, (count, 2)) * np.where(close, radius, np.maximum(side * 0.45, radius))[:, None]
+    squares = around(np.c_[[box.x, box.y] - offsets, side], 1)
+    return tint(cut(bgr, squares, LOCATOR_SIZE)), np.c_[0.5 + offsets / side[:, None], radius / side]

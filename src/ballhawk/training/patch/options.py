@@ -22,7 +22,7 @@ class Options:
     input_size: int | None = None
     imbalance: str = "class-weights"
     steps: int = 1000
-    locator_steps: int = 2500
+    locator_steps: int = 4000
     validation: float = 0.1
     patch_size: int = 50
     stride: int | None = None
