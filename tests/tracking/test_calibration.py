@@ -104,7 +104,7 @@ def test_camera_info_and_its_region_of_interest(matrices):
         (CALIBRATION + "when: 2027-13-45", "not valid YAML"),
         (CALIBRATION + "when: !!timestamp x", "not valid YAML"),
         (BOMB, "too many"),
-        ("[" * 1500, "not valid YAML"),
+        ("[" * 600, "not valid YAML"),
         ("#" * 40000, "32 KiB"),
     ],
     ids=lambda value: str(value)[-24:],

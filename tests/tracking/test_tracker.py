@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -67,6 +68,19 @@ def test_a_hidden_ball_coasts_and_keeps_its_id():
     assert (track.id, track.predicted) == (1, False)
 
 
+def test_a_ball_is_predicted_for_no_more_frames_than_it_was_followed():
+    tracker = rolling(frames=3)
+    assert [len(tracker.update([])) for _ in range(4)] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(("score", "predicted"), [(0.85, [False, True]), (0.55, [False])])
+def test_a_second_ball_coasts_unless_the_first_outshines_it(score, predicted):
+    tracker = Tracker()
+    for _ in range(10):
+        tracker.update([at(100), at(400, score=score)])
+    assert [track.predicted for track in tracker.update([at(100)])] == predicted
+
+
 def test_coasting_ends_on_time_however_few_frames_come():
     assert rolling().update([], 9 / 30 + 0.24)
     assert not rolling().update([], 9 / 30 + 0.26)
@@ -77,6 +91,15 @@ def test_a_ball_is_dropped_at_once_when_bare_field_shows_in_its_place(encoding, 
     tracker = rolling()
     assert not tracker.update([], 10 / 30, frame=frame, encoding=encoding)
     assert not tracker.update([], 11 / 30, frame=ROBOT)
+
+
+@pytest.mark.parametrize("floor", [(20, 130, 135), (140, 135, 40), (90, 90, 90)], ids=["yellow", "cyan", "grey"])
+def test_a_floor_that_is_not_green_is_learnt_from_around_the_ball(floor):
+    tracker, bare = Tracker(), np.full((480, 640, 3), floor, np.uint8)
+    for _ in range(5):
+        tracker.update([at(100)], frame=cv2.circle(bare.copy(), (100, 200), 12, (255, 255, 255), cv2.FILLED))
+    assert tracker.update([], frame=ROBOT)
+    assert not tracker.update([], frame=bare)
 
 
 def test_a_ball_that_leaves_the_frame_is_not_predicted():

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from ballhawk.core import Array, Ball, BallhawkError, WindowDetector
 from ballhawk.sources import check_frame, frame_size, to_bgr
-from ballhawk.tracking.ground import is_bare
-from ballhawk.tracking.motion import Motion
+from ballhawk.tracking.ground import floor_color, is_bare
+from ballhawk.tracking.target import Target
 
 MAX_BALLS = 64
 """Only this many of a frame's detections are tracked, the best by score."""
 
 _MEMORY = 1.0
 """Seconds for which a ball that is no longer reported can get its id back."""
-_HEAD_TURN = 10.0
-"""The fastest that the picture can sweep by, in frame widths per second."""
+_OUTSHONE = 0.15
+"""A ball whose mean score is this far below another's is likely a false alarm: not predicted, and not searched for."""
+_FLOOR_EVERY = 10
+"""Sightings between two looks at the colour that a ball lies on."""
 _USUAL_WIDTH = 640
 
 
@@ -35,33 +37,6 @@ class Track(NamedTuple):
     @property
     def ball(self) -> Ball:
         return Ball(*self[:4])
-
-
-class _Target:
-    """What is known of one ball. Its id is 0 until it is confirmed."""
-
-    __slots__ = ("ball", "gone", "hits", "id", "missed", "motion", "unseen")
-
-    def __init__(self, ball: Ball, width: float) -> None:
-        self.ball = ball
-        self.motion = Motion(ball.x, ball.y, _noise(ball), width)
-        self.id, self.hits, self.unseen = 0, 1, 0.0
-        self.missed = self.gone = False
-
-    @property
-    def expected(self) -> Ball:
-        return Ball(self.motion.x, self.motion.y, self.ball.radius, self.ball.score)
-
-    def could_sweep_to(self, ball: Ball, width: float) -> bool:
-        """Whether a turn of the head could have put this ball there, looking like that."""
-        last = self.ball
-        alike = 0.7 * last.radius < ball.radius < 1.43 * last.radius and ball.score >= 0.6 * last.score
-        return alike and hypot(ball.x - last.x, ball.y - last.y) < _HEAD_TURN * width * self.unseen
-
-
-def _noise(ball: Ball) -> float:
-    """The standard deviation of a detected centre, in pixels."""
-    return 1.0 + 0.08 * ball.radius
 
 
 class Tracker:
@@ -101,7 +76,7 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget every ball, as between two recordings. Ids are never used twice."""
-        self._targets: list[_Target] = []
+        self._targets: list[Target] = []
         self._time: float | None = None
         self._interval = inf
         self._jumped = False
@@ -137,17 +112,19 @@ class Tracker:
     ) -> list[Track]:
         """The fast mode: like `update` on `detector.detect(frame)`, but look only where the balls should be.
 
-        The whole frame is scanned when no ball is in view, as soon as one is lost, and every `scan_every` frames.
+        The whole frame is scanned while no ball is in view, from the moment one is lost, and every `scan_every` frames.
+        With another in view, a lost ball is searched for in no more frames than it was followed for.
         Detections for which `keep` is false are left out.
         """
         self._advance(time, frame, encoding)
         self._since_scan += 1
-        in_view = [target for target in self._targets if target.id and not target.missed]
-        if in_view and self._since_scan < self.scan_every and not self._jumped:
-            guesses = [target.expected for target in self._targets if not target.gone]
+        leaders = [target for target in self._leaders() if target.credit or not target.missed]
+        due = self._jumped or self._since_scan >= self.scan_every
+        if leaders and not due and not any(target.missed for target in leaders):
+            guesses = [target.expected for target in self._targets if not target.missed]
             found = list(filter(keep, detector.detect_near(frame, guesses, encoding)))
             pairs = self._pair(found)
-            if all(target in pairs for target in in_view):
+            if all(target in pairs for target in leaders):
                 return self._observe(found, pairs, frame, encoding)
         self._since_scan = 0
         found = list(filter(keep, detector.detect(frame, encoding)))
@@ -156,6 +133,14 @@ class Tracker:
     @property
     def _width(self) -> int:
         return self._size[0] if self._size else _USUAL_WIDTH
+
+    def _leaders(self) -> list[Target]:
+        """Return the confirmed targets that no other outshines."""
+        confirmed = [target for target in self._targets if target.id]
+        if len(confirmed) < 2:
+            return confirmed
+        bar = max(target.strength for target in confirmed) - _OUTSHONE
+        return [target for target in confirmed if target.strength >= bar]
 
     def _advance(self, time: float | None, frame: Array | None, encoding: str) -> None:
         """Predict each ball at this frame's time. After a jump of the clock, expect it where it last was."""
@@ -167,30 +152,27 @@ class Tracker:
         dt = 1 / self.fps if time is None or self._time is None or time == self._time else float(time - self._time)
         self._jumped = dt < 0 or dt > max(_MEMORY, 4 * self._interval)
         self._time, self._interval = time, abs(dt)
-        width = self._width
+        width, dt = self._width, 1 / self.fps if self._jumped else dt
         for target in self._targets:
             if self._jumped:
-                target.motion, dt = Motion(target.ball.x, target.ball.y, _noise(target.ball), width), 1 / self.fps
+                target.stop(width)
             target.motion.predict(dt, width)
             target.unseen += dt
 
-    def _pair(self, found: list[Ball]) -> dict[_Target, int]:
+    def _pair(self, found: list[Ball]) -> dict[Target, int]:
         """Give targets the index of a ball within reach of their prediction: confirmed ones first, nearest first."""
         if len(found) > MAX_BALLS:
             found[:] = sorted(found, key=lambda ball: -ball.score)[:MAX_BALLS]
         options = []
         for number, target in enumerate(self._targets):
-            motion, radius = target.motion, target.ball.radius
-            reach = max(motion.reach(_noise(target.ball)), 2 * radius)
-            if target.missed:  # the reach grows fast, and a stray detection within it must not pass for the ball
-                reach = min(reach, 2 * radius + self._width / 20)
+            motion, radius, reach = target.motion, target.ball.radius, target.reach(self._width)
             for index, ball in enumerate(found):
                 distance = hypot(ball.x - motion.x, ball.y - motion.y)
                 if distance < reach and radius / 2 <= ball.radius <= radius * 2:
                     options.append((not target.id, distance, number, index))
         return self._assign(options, {})
 
-    def _pair_swept(self, found: list[Ball], pairs: dict[_Target, int]) -> dict[_Target, int]:
+    def _pair_swept(self, found: list[Ball], pairs: dict[Target, int]) -> dict[Target, int]:
         """Extend `pairs`: a ball that vanishes in the very frame in which its like appears elsewhere has moved."""
         options = [
             (not target.id, hypot(ball.x - target.motion.x, ball.y - target.motion.y), number, index)
@@ -201,7 +183,7 @@ class Tracker:
         ]
         return self._assign(options, dict(pairs))
 
-    def _assign(self, options: list[tuple[bool, float, int, int]], pairs: dict[_Target, int]) -> dict[_Target, int]:
+    def _assign(self, options: list[tuple[bool, float, int, int]], pairs: dict[Target, int]) -> dict[Target, int]:
         taken = set(pairs.values())
         for _, _, number, index in sorted(options):
             if index not in taken and self._targets[number] not in pairs:
@@ -209,32 +191,32 @@ class Tracker:
                 taken.add(index)
         return pairs
 
-    def _observe(self, found: list[Ball], near: dict[_Target, int], frame: Array | None, encoding: str) -> list[Track]:
+    def _observe(self, found: list[Ball], near: dict[Target, int], frame: Array | None, encoding: str) -> list[Track]:
         width = self._width
         pairs = near if len(near) == len(found) or self._jumped else self._pair_swept(found, near)
         seen, hidden = [], []
         for target in self._targets:
             if target in pairs:
-                ball = target.ball = found[pairs[target]]
-                target.motion.correct(ball.x, ball.y, _noise(ball), target.unseen, width)
+                target.see(found[pairs[target]], width)
                 target.hits += target in near
-                target.unseen, target.missed, target.gone = 0.0, False, False
                 seen.append(target)
             elif target.id and not self._jumped and target.unseen <= max(_MEMORY, self.coast):
                 target.missed = True
                 hidden.append(target)
         if len(pairs) < len(found):
             taken = set(pairs.values())
-            seen += [_Target(ball, width) for index, ball in enumerate(found) if index not in taken]
+            seen += [Target(ball, width) for index, ball in enumerate(found) if index not in taken]
         for target in seen:
             if not target.id and target.hits >= self.confirm:
                 target.id = self._identify(target.ball, hidden)
         self._targets = seen + hidden
+        if frame is not None:
+            self._look(frame, encoding)
         tracks = [Track(*t.ball, t.id, t.motion.vx, t.motion.vy, False) for t in seen if t.id]
         tracks.sort(key=lambda track: -track.score)
-        return tracks + self._coast(hidden, frame, encoding) if hidden else tracks
+        return tracks + self._coast(hidden) if hidden else tracks
 
-    def _identify(self, ball: Ball, hidden: list[_Target]) -> int:
+    def _identify(self, ball: Ball, hidden: list[Target]) -> int:
         """Return the id for a newly confirmed ball: that of a lost one which it could be, or else a new one."""
         lost = [target for target in hidden if target.could_sweep_to(ball, self._width)]
         if lost:
@@ -244,16 +226,28 @@ class Tracker:
         self._last_id += 1
         return self._last_id
 
-    def _coast(self, hidden: list[_Target], frame: Array | None, encoding: str) -> list[Track]:
+    def _look(self, frame: Array, encoding: str) -> None:
+        """Note the floor under the balls that are seen, and mark as gone those in whose place it shows."""
+        bgr = None
+        for target in self._targets:
+            due = not target.gone if target.missed else target.floor is None or target.hits % _FLOOR_EVERY == 0
+            if not (due and target.id):
+                continue
+            bgr = to_bgr(frame, encoding) if bgr is None else bgr
+            if target.missed:
+                target.gone = is_bare(bgr, target.expected, target.floor)
+            else:
+                target.floor = floor_color(bgr, target.ball)
+
+    def _coast(self, hidden: list[Target]) -> list[Track]:
         """Return predictions for the balls that may yet be behind something, and mark the others as gone."""
-        tracks, bgr = [], None
+        tracks, leaders = [], self._leaders()
         for target in hidden:
             ball = target.expected
             outside = self._size is not None and not (0 <= ball.x < self._size[0] and 0 <= ball.y < self._size[1])
-            target.gone = target.gone or outside or target.unseen > self.coast
-            if not target.gone and frame is not None:
-                bgr = to_bgr(frame, encoding) if bgr is None else bgr
-                target.gone = is_bare(bgr, ball)
+            earned = target.credit > 0 and target in leaders
+            target.gone = target.gone or outside or not earned or target.unseen > self.coast
+            target.credit = max(0, target.credit - 1)
             if not target.gone:
                 tracks.append(Track(*ball, target.id, target.motion.vx, target.motion.vy, True))
         return sorted(tracks, key=lambda track: -track.score)
