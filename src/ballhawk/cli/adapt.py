@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ballhawk.cli import options
 from ballhawk.cli.terminal import progress_bar
-from ballhawk.core import InputError, check_output
+from ballhawk.core import check_output
 
 
 def command(
@@ -21,13 +21,11 @@ def command(
 ) -> None:
     """Fit a net model to a venue, and keep the result only if it is better."""
     began = time.monotonic()
-    from ballhawk.detectors import BUNDLED, load
+    from ballhawk.detectors import BUNDLED, read_net
     from ballhawk.labels import read_labels
 
     check_output(output, [*labels, model or BUNDLED])
-    start = load(model).model
-    if start.method != "net":
-        raise InputError(str(model), f"is a {start.method} model, and only net models can be adapted")
+    start = read_net(model)
     labelsets = [read_labels(path, class_name=class_name) for path in labels]
     from ballhawk.training.net.adapt import adapt
     from ballhawk.training.net.trainer import share_cores

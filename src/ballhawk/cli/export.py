@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ballhawk.cli import options
-from ballhawk.core import BallhawkError, InputError, check_output, write_atomic
+from ballhawk.core import BallhawkError, check_output, write_atomic
 
 
 def command(
@@ -19,16 +19,14 @@ def command(
     as_float: Annotated[bool, Option("--float", help="Float convolutions, for CUDA and TensorRT.")] = False,
 ) -> None:
     """Write a net model as one ONNX graph: a frame in, rows of x, y, radius and score out."""
-    from ballhawk.detectors import BUNDLED, load
+    from ballhawk.detectors import BUNDLED, from_model, read_net
     from ballhawk.export.pipeline import export_graph
 
     check_output(output, [model or BUNDLED])
     sides = re.fullmatch(r"(\d{1,6})x(\d{1,6})", size.lower())
     if not sides:
         raise BallhawkError(f"--size {size}: expected WIDTHxHEIGHT, such as 640x480")
-    detector = load(model, threshold=threshold)
-    if detector.model.method != "net":
-        raise InputError(str(model), f"is a {detector.model.method} model, and only net models can be exported")
+    detector = from_model(read_net(model), threshold=threshold)
     frame = int(sides[1]), int(sides[2])
     graph = export_graph(detector.model, frame, encoding=encoding, threshold=detector.threshold, integer=not as_float)
     write_atomic(output, graph)

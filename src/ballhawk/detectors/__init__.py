@@ -1,5 +1,5 @@
 """The five methods. Inference only."""
 
-from ballhawk.detectors.loading import BUNDLED, from_model, load
+from ballhawk.detectors.loading import BUNDLED, from_model, load, read_net
 
-__all__ = ["BUNDLED", "from_model", "load"]
+__all__ = ["BUNDLED", "from_model", "load", "read_net"]

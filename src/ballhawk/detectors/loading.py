@@ -39,6 +39,17 @@ def load(
         raise InputError(source, f"is a damaged model ({type(error).__name__}: {error})") from error
 
 
+def read_net(path: Path | None) -> Model:
+    """Return a `net` model whose weights are there to export or to train further. None is the bundled one."""
+    model = load(path).model
+    if model.method != "net":
+        raise InputError(str(path), f"is a {model.method} model, and only net models can be adapted or exported")
+    shapes = [{name: array.shape for name, array in m.arrays.items()} for m in (model, Model.read(BUNDLED))]
+    if shapes[0] != shapes[1]:
+        raise InputError(str(path), "is a damaged model: its weights do not fit the networks")
+    return model
+
+
 def read_model(path: Path, ball_color: str | None = None) -> Model:
     """Read any file that `load` takes. Its content decides what it is."""
     if str(path) in PRESETS and not path.is_file():

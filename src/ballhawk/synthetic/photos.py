@@ -103,6 +103,8 @@ class Photo:
         fade = cv2.createHanningWindow(size, cv2.CV_32F)
         alpha = np.clip((fade * (clouds(rng, size, (4, 4)) + 100.0) - 90) * 12, 0, 255).astype(np.uint8)
         pixels = cv2.getRectSubPix(self.image, size, (x, y))
+        if rng.random() < 0.3:  # machines are symmetrical
+            pixels[:, : size[0] // 2] = pixels[:, : -(size[0] // 2) - 1 : -1]
         if rng.random() < 0.5:  # in stark black and white, it is the more like a ball
             grey = cv2.cvtColor(cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
             pixels = cv2.addWeighted(pick(rng, [grey, ~grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70))

@@ -18,7 +18,7 @@ from ballhawk.synthetic.photos import Photo
 from ballhawk.synthetic.sprites import Light
 from ballhawk.synthetic.stage import Stage, photo_stage, rendered_stage
 
-_SMALLEST, _LEAST_VISIBLE = 3.5, 0.4
+_SMALLEST, _LEAST_VISIBLE, _LEAST_CONTRAST = 3.5, 0.4, 0.13
 _FIGURES = (figures.robot, figures.person, figures.litter)
 _JUNCTIONS = ([0, 2], [0, 2], [0, 1], [0, 1, 2], [0, 1, 2, 3])
 
@@ -30,7 +30,7 @@ class Scene:
     image: Array
     balls: list[Ball]
     doubtful: tuple[Ball, ...] = ()
-    """Balls too small, hidden or smeared to ask for. Finding one is neither right nor wrong."""
+    """Balls too small, hidden, faint or smeared to ask for. Finding one is neither right nor wrong."""
     loose: tuple[Ball, ...] = ()
     """Those of `balls` whose radius is only rough."""
 
@@ -107,10 +107,10 @@ class Renderer:
                 jobs.append((bottom + 1, partial(self._thing, rng, stage, x, foot, ball.radius, pick(rng, [0, 1, 1]))))
         for _ in range(rng.integers(7)):
             x, foot, radius = _spot(rng, stage)
-            jobs.append((foot, partial(self._thing, rng, stage, x, foot, min(radius, 45))))
+            jobs.append((foot, partial(self._thing, rng, stage, x, foot, min(radius, 60))))
         for _, job in sorted(jobs, key=lambda job: job[0]):
             job()
-        if rng.random() < 0.3:  # the robot's own shoulder, hand or foot
+        if rng.random() < 0.4:  # the robot's own shoulder, hand or foot
             sprite, side = self._figure(rng, pick(rng, [0, 2, 2])), log_uniform(rng, 45, 320)
             edge = pick(rng, [(width * rng.random(), height), (width * rng.integers(2), height * rng.uniform(0.4, 1))])
             size = side * sprite.shape[1] / sprite.shape[0], side
@@ -154,7 +154,8 @@ class Renderer:
         width, height = (side * longer / max(sprite.shape) for side in sprite.shape[1::-1])
         stage.shadow((x, foot - 0.3 * radius), (1.3 * width, 1.8 * radius), rng.uniform(0, 0.6))
         x -= width * (float(np.argmax(sprite[-3, :, 3])) / sprite.shape[1] - 0.5) * (kind < 2)
-        stage.add(sprite, (x, foot - height / 2), (width, height), _tint(rng), angle=rng.normal(stage.view.roll, 0.07))
+        angle = rng.normal(stage.view.roll, 0.7 if rng.random() < 0.15 else 0.07)  # a wide lens leans things over
+        stage.add(sprite, (x, foot - height / 2), (width, height), _tint(rng), angle=angle)
 
     def _figure(self, rng: Rng, kind: int) -> Array:
         key = kind, int(rng.integers(self._cast))
@@ -168,8 +169,16 @@ def _label(image: Array, stage: Stage, smear: float, loose: tuple[Ball, ...]) ->
     doubtful: list[Ball] = []
     for ball, visible in zip(stage.balls, stage.visible(), strict=True):
         fair = ball.radius >= max(_SMALLEST, smear / 2.6) and visible >= _LEAST_VISIBLE
-        (clear if fair else doubtful).append(ball)
+        (clear if fair and _contrast(image, ball) >= _LEAST_CONTRAST else doubtful).append(ball)
     return Scene(image, clear, tuple(doubtful), loose)
+
+
+def _contrast(image: Array, ball: Ball) -> float:
+    """Return how much the pixels in and just around a ball differ, as a share of their level."""
+    side = math.ceil(2.6 * ball.radius)
+    around = cv2.resize(cv2.getRectSubPix(image, (side, side), ball[:2]), (8, 8), interpolation=cv2.INTER_AREA)
+    level, spread = cv2.meanStdDev(around)
+    return float((spread / (level / 2 + 40)).max())
 
 
 def _tint(rng: Rng) -> Array:

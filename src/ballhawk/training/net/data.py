@@ -1,6 +1,6 @@
 """Labelled frames as material for the renderer, and as a held-out test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
@@ -59,13 +59,13 @@ def _ball(box: Box, scale: float, width: int, height: int, loose: bool) -> Ball:
     return Ball(x, y, radius / (_LOOSENESS if loose else 1), 1)
 
 
-def examine(model: Model, frames: Sequence[LabelledFrame]) -> Matches:
-    """Match a model's candidates on the frames, and on darkened, blurred, tinted and halved copies of them."""
+def examine(model: Model, frames: Sequence[LabelledFrame], stresses: Collection[str] = tuple(STRESSES)) -> Matches:
+    """Match a model's candidates on the frames, and by default on darkened, blurred, tinted and halved copies."""
     detector = from_model(model, threshold=0)
     truth, found = [], []
     for frame in frames:
         original = read_image(frame.path)
-        for name in STRESSES:
+        for name in stresses:
             bgr, boxes = stress(name, original, frame.boxes)
             truth.append(boxes)
             found.append(detector.detect(bgr))

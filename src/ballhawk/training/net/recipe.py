@@ -24,14 +24,14 @@ from ballhawk.training.net.networks import Network
 from ballhawk.training.net.spotter import SCENE_SIZE
 from ballhawk.training.net.trainer import NEW_SCENES, Trainer, scene_stream
 
-STEPS = 60_000
+STEPS = 52_000
 LIMITS = [
     "Balls under 10 px across in a 640x480 frame, or more than half hidden, are often missed.",
     "It reports at most 6 balls in a frame, and does not know which one is in play.",
     "It has no notion of the pitch's edge: a spare ball on a shelf is a ball.",
 ]
 
-_RATE, _DECAY, _WARM_UP, _COOL_DOWN = 4e-3, 0.1, 100, 0.7
+_RATE, _DECAY, _WARM_UP, _COOL_DOWN = 3e-3, 0.05, 100, 0.7
 _HELD_OUT, _CHECKPOINT_SECONDS = 0.1, 60
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def train_net(
     everything = [*labelsets, *loose]
     require_balls(everything)
     learned, held = _split(everything, len(labelsets), seed)
-    renderer = Renderer(photos_of(learned, kept=3000), cast=min(1500, steps))
+    renderer = Renderer(photos_of(learned, kept=3000), cast=min(2500, steps))
     torch.manual_seed(seed)
     cv2.setNumThreads(1)
     networks = [Network(name) for name in NETWORKS]

@@ -40,11 +40,9 @@ def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]
     for x, y, radius, _ in scene.balls:
         dx, dy, growth = rng.normal(0, (0.3, 0.3, 0.18))
         candidates.append(Ball(x + dx * radius, y + dy * radius, radius * math.exp(growth), 0))
-    candidates.append(Ball(width * rng.random(), height * rng.random(), log_uniform(rng, 5, 80), 0))
+    candidates.append(Ball(width * rng.random(), height * rng.random(), log_uniform(rng, 5, 120), 0))
     crops = []
     for candidate in candidates:
-        if max(-candidate.x, -candidate.y, candidate.x - width, candidate.y - height) > 0.5 * candidate.radius:
-            continue
         window = stages.window_around(candidate, settings.crop_factor, 2 * settings.crop_margin)
         target = _target(scene, candidate, window, (width, height))
         if target is not None:
