@@ -106,4 +106,5 @@ def threshold_table(colors: Sequence[Color]) -> ColorTable:
         for axis, (low, high) in enumerate(color.bounds):
             words[axis, low : high + 1] |= np.uint32(1 << bit)
     (y, u, v), bins = zip(*(np.unique(row, return_inverse=True) for row in words), strict=True)
-    return ColorTable([color.name for color in colors], np.array(bins, np.uint8), y[:, None, None] & u[:, None] & v)
+    cells = y[:, None, None] & u[:, None] & v
+    return ColorTable([color.name for color in colors], np.array(bins, np.uint8), cells, raw_yuv=True)

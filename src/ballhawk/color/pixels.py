@@ -129,11 +129,18 @@ def look_up(pixels: Pixels, x: int, y: int) -> int:
 
 
 @inline
+def fetch(start: int, length: int, stride: int) -> None:
+    """Start loading every `stride`th of `length` bytes. A fresh frame is in no cache, and waiting takes the longest."""
+    end, stride = start + length, max(stride, _CACHE_LINE)
+    while start < end:
+        _prefetch(start)
+        start += stride
+
+
+@inline
 def fetch_row(pixels: Pixels, y: int, left: int, right: int, step: int) -> None:
-    """Start loading every `step`th pixel of a row. A fresh frame is in no cache, and waiting takes most of the time."""
-    start = places(pixels, left, y)[0]
-    for offset in range(0, (right - left) * pixels.column_bytes + 1, max(step * pixels.column_bytes, _CACHE_LINE)):
-        _prefetch(start + offset)
+    """`fetch` every `step`th pixel of a row, from `left` to `right` inclusive."""
+    fetch(places(pixels, left, y)[0], (right - left) * pixels.column_bytes + 1, step * pixels.column_bytes)
 
 
 def full_range_yuv(blue: Array, green: Array, red: Array) -> tuple[Array, Array, Array]:

@@ -47,9 +47,12 @@ class RegionFinder:
         labels = np.full(table.cells.size, -1, np.int8)
         for label, bit in reversed(list(enumerate(bits))):
             labels[table.cells.ravel() >> bit & 1 == 1] = label
-        chroma = (labels >= 0).reshape(table.cells.shape).any(0)[np.ix_(*table.bins[1:])]
-        offsets = table.bins * np.array([[table.cells[0].size], [table.cells.shape[2]], [1]], np.uint32)
-        self._table = (runs.octagon(chroma), offsets, labels)
+        chroma = (labels >= 0).reshape(table.cells.shape).any(0)
+        strides = np.array([[table.cells[0].size], [table.cells.shape[2]], [1]], np.uint32)
+        self._tables = {}
+        for encoding in PACKINGS:
+            bins = table.for_encoding(encoding).bins
+            self._tables[encoding] = (runs.octagon(chroma[np.ix_(*bins[1:])]), bins * strides, labels)
         densities = {table.names[table.index(name)]: density for name, density in (merge or {}).items()}
         self._densities = np.array([densities.get(name, 0) for name in self.names], float)
         self._merging = bool(self._densities.any())
@@ -67,7 +70,7 @@ class RegionFinder:
         if encoding not in PACKINGS:
             frame, encoding = (_as_yuyv(frame), "yuyv") if encoding == "nv12" else (to_bgr(frame, encoding), "bgr8")
         rows = np.ascontiguousarray(frame).reshape(len(frame), -1)
-        arguments = (rows, PACKINGS[encoding], frame.shape[1], *self._table, min_area)
+        arguments = (rows, PACKINGS[encoding], frame.shape[1], *self._tables[encoding], min_area)
         found = np.empty((max(_USUAL_REGIONS, rows.size >> 10), FIELDS), np.int64)
         count, specks = runs.connect()(*arguments, found)
         if count > len(found):

@@ -29,6 +29,9 @@ FIELD = "field"
 MAX_COLORS = 32
 
 _STRIDE = 256 // LEVELS
+_BYTES = np.arange(256)
+_FULL_RANGE = np.array([(_BYTES - 16) * 255 / 219, *[(_BYTES - 128) * 255 / 224 + 128] * 2]).round().clip(0, 255)
+"""The full-range value of each video-range Y, U and V."""
 
 
 def cell_centers() -> Array:
@@ -40,15 +43,17 @@ class ColorTable:
     """YUV space cut into boxes, each with one bit for every colour that it belongs to.
 
     The cuts can lie anywhere, so one form holds both CMVision's thresholds, exactly, and learned colours of any shape.
-    YUV frames are looked up as they are, and others as full-range BT.601.
+    The space is full-range BT.601.
 
     Args:
         names: the colours, lowest bit first.
         bins: uint8 (3, 256), the slice that each value of Y, U and V falls in.
         cells: uint32 (Y slices, U slices, V slices).
+        raw_yuv: whether the cuts apply to a YUV frame's own bytes, as CMVision's do. Otherwise such a frame is video
+            range, as it is to `to_bgr`, so that a scene has the same colours in every encoding.
     """
 
-    def __init__(self, names: Sequence[str], bins: Array, cells: Array) -> None:
+    def __init__(self, names: Sequence[str], bins: Array, cells: Array, *, raw_yuv: bool = False) -> None:
         if not 0 < len(names) <= MAX_COLORS or not all(isinstance(name, str) for name in names):
             raise ValueError(f"a colour table needs 1 to {MAX_COLORS} names")
         if bins.shape != (3, 256) or bins.dtype != np.uint8 or cells.ndim != 3 or cells.dtype != np.uint32:
@@ -58,6 +63,7 @@ class ColorTable:
         self.names = tuple(names)
         self.bins = np.ascontiguousarray(bins)
         self.cells = np.ascontiguousarray(cells)
+        self.raw_yuv = raw_yuv
         self._lookups: dict[tuple[tuple[str, ...], bool], Array] = {}
 
     @classmethod
@@ -69,11 +75,12 @@ class ColorTable:
     @classmethod
     def from_model(cls, model: Model) -> ColorTable:
         """Return the table that `store` put in a model."""
-        return cls(model.settings["colors"], model.arrays["color_bins"], model.arrays["color_cells"])
+        bins, cells = model.arrays["color_bins"], model.arrays["color_cells"]
+        return cls(model.settings["colors"], bins, cells, raw_yuv=bool(model.settings.get("raw_yuv")))
 
     def store(self, model: Model) -> Model:
         """Put the table in a model, and return the model."""
-        model.settings["colors"] = list(self.names)
+        model.settings |= {"colors": list(self.names), "raw_yuv": self.raw_yuv}
         model.arrays |= {"color_bins": self.bins, "color_cells": self.cells}
         return model
 
@@ -88,6 +95,13 @@ class ColorTable:
         """Return the uint32 bits of every colour of (..., 3) YUV values."""
         return self.cells[self.bins[0, yuv[..., 0]], self.bins[1, yuv[..., 1]], self.bins[2, yuv[..., 2]]]
 
+    def for_encoding(self, encoding: str) -> ColorTable:
+        """The table whose cuts apply to the YUV values that a frame in this encoding holds or converts to."""
+        if self.raw_yuv or encoding not in YUV_ENCODINGS:
+            return self
+        bins = np.take_along_axis(self.bins, _FULL_RANGE.astype(int), 1)
+        return ColorTable(self.names, bins, self.cells, raw_yuv=True)
+
     def lookup(self, names: Sequence[str], encoding: str) -> Array:
         """A byte for each cell of the encoding's own colour space, whose bit `i` says that it is `names[i]`.
 
@@ -97,7 +111,8 @@ class ColorTable:
         if key not in self._lookups:
             if len(names) > 8:
                 raise ValueError("a lookup holds at most 8 colours")
-            bits = self.classify(cell_centers() if key[1] else bgr_to_yuv(cell_centers())).ravel()
+            yuv = cell_centers() if key[1] else bgr_to_yuv(cell_centers())
+            bits = self.for_encoding(encoding).classify(yuv).ravel()
             lookup = np.zeros(bits.shape, np.uint8)
             for place, name in enumerate(names):
                 lookup |= (bits >> self.index(name) & 1).astype(np.uint8) << place

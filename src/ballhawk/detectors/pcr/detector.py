@@ -40,4 +40,4 @@ class PcrDetector(Detector):
         frame, encoding = check_frame(frame, encoding)
         layout, lookup = layout_of(frame, encoding), self.table.lookup(self.colors, encoding)
         balls = self._detect(frame, layout, lookup, self.weights, *self._options, self.threshold)
-        return list(map(Ball._make, balls.tolist()))
+        return list(map(Ball._make, balls.tolist())) if len(balls) else []

@@ -7,7 +7,7 @@ from numba import int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ballhawk.color.compiled import inline
-from ballhawk.color.pixels import Pixels, fetch_row, look_at, look_up, places
+from ballhawk.color.pixels import Pixels, fetch, fetch_row, look_at, look_up, places
 from ballhawk.color.surroundings import IS_BALL, IS_FIELD
 from ballhawk.core import Array
 
@@ -16,7 +16,8 @@ MAX_SEEDS = 256
 
 _EACH_BYTE = 0x0101010101010101
 _PROBES = 12
-_AHEAD = 8
+_ROWS_AHEAD, _PAGES_AHEAD = 4, 12
+"""How many rows of samples ahead their pixels are fetched, and the ends of the row, to have its pages looked up."""
 
 
 @inline
@@ -30,6 +31,7 @@ def _field_top(pixels: Pixels, step: int, bottom: int) -> int:
     """A row a little above the highest sight of the field, or 0 if a few probes see none."""
     spacing = pixels.width // _PROBES & -2
     for y in range(bottom % step + step, pixels.height, 4 * step):
+        fetch_row(pixels, y + 8 * step, spacing // 2, pixels.width - 1, spacing)
         start, seen = places(pixels, spacing // 2, y), 0
         for probe in range(_PROBES):
             seen |= look_at(pixels, start, probe * spacing * pixels.column_bytes)
@@ -47,6 +49,22 @@ def _alone(pixels: Pixels, x: int, y: int, reach: int) -> bool:
 
 
 @inline
+def _scan_row(pixels: Pixels, first: int, y: int, step: int, top: int, flags: Array) -> int:
+    """Look up a row of samples and return their count. Fetching a later row bit by bit overlaps it with the work."""
+    stride, columns = step * pixels.column_bytes, (pixels.width - first + step - 1) // step
+    start, later = places(pixels, first, y), places(pixels, first, max(y - _ROWS_AHEAD * step, top))[0]
+    fetch_row(pixels, max(y - _PAGES_AHEAD * step, top), 0, pixels.width - 1, pixels.width - 1)
+    for group in range(columns // 8):
+        fetch(later + 8 * group * stride, 8 * stride, stride)
+        for place in range(8):
+            flags[uint64(8 * group + place)] = look_at(pixels, start, (8 * group + place) * stride)
+    for column in range(columns & -8, columns):
+        flags[uint64(column)] = look_at(pixels, start, column * stride)
+    flags[uint64(columns)] = 0
+    return columns
+
+
+@inline
 def find_seeds(pixels: Pixels, step: int, on_field: bool) -> Array:
     """Return the (left, top, right, bottom) of each cluster of ball-coloured samples, from the bottom of the frame."""
     seeds = np.empty((MAX_SEEDS, 4), np.int64)
@@ -54,19 +72,14 @@ def find_seeds(pixels: Pixels, step: int, on_field: bool) -> Array:
     flags = words.view(np.uint8)
     count = first_open = 0
     bottom = pixels.height - 1 - step // 4
-    for row in range(_AHEAD):
-        fetch_row(pixels, bottom - row * step, 0, pixels.width, step)
-    stride, top = step * pixels.column_bytes, _field_top(pixels, step, bottom) if on_field else 0
+    for row in range(_PAGES_AHEAD):
+        fetch_row(pixels, bottom - row * step, 0, pixels.width - 1, step if row < _ROWS_AHEAD else pixels.width - 1)
+    top = _field_top(pixels, step, bottom) if on_field else 0
     for y in range(bottom, top - 1, -step):
-        if y - _AHEAD * step >= top:
-            fetch_row(pixels, y - _AHEAD * step, 0, pixels.width, step)
         first = step // 4 + (y // step & 1) * (step // 2)
         if first >= pixels.width:
             continue
-        start, columns = places(pixels, first, y), (pixels.width - first + step - 1) // step
-        for column in range(columns):
-            flags[column] = look_at(pixels, start, column * stride)
-        flags[columns] = 0
+        columns = _scan_row(pixels, first, y, step, top, flags)
         while first_open < count and seeds[first_open, 1] > y + 2 * step:
             first_open += 1
         for index in range((columns + 7) // 8):
