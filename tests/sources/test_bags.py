@@ -7,9 +7,10 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from ballhawk.core import InputError
-from ballhawk.sources import bags, find_sources, read_frames
+from ballhawk.sources import find_sources, read_frames, unpacking
 
 KINDS = ["bag", "bz2.bag", "lz4.bag", "sqlite3", "mcap"]
+ZSTD_KINDS = ["storage.mcap", "message.mcap", "message.sqlite3", "file.sqlite3"]
 
 
 def record(folder, kind, count=5, *, topics=("/camera/image",), compressed=False, short=(), side=8):
@@ -22,7 +23,10 @@ def record(folder, kind, count=5, *, topics=("/camera/image",), compressed=False
         if kind != "bag":
             writer.set_compression(writer.CompressionFormat[kind[:3].upper()])
     else:
-        writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind.upper()])
+        mode, _, plugin = kind.upper().rpartition(".")
+        writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[plugin])
+        if mode:
+            writer.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
     name = "sensor_msgs/msg/CompressedImage" if compressed else "sensor_msgs/msg/Image"
     with writer:
         connections = [writer.add_connection(topic, name, typestore=store) for topic in topics]
@@ -72,11 +76,14 @@ def test_several_cameras_need_a_topic(tmp_path):
     assert len(list(read_frames(path, topic="top"))) == 5
 
 
-@pytest.mark.parametrize("kind", ["bz2.bag", "lz4.bag", "mcap"])
-def test_a_chunk_may_not_expand_past_the_limit(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(bags, "MAX_CHUNK_BYTES", 10_000)
-    with pytest.raises(InputError, match="unpacks past the limit"):
-        next(read_frames(record(tmp_path, kind, 1, side=100)))
+@pytest.mark.parametrize("kind", ["bz2.bag", "lz4.bag", *ZSTD_KINDS])
+def test_compressed_bags_are_read_up_to_a_limit(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(unpacking, "_PIECE_BYTES", 4000)
+    path = record(tmp_path, kind, 3, side=100)
+    assert [frame.pixels.min() for frame in read_frames(path)] == [0, 1, 2]
+    monkeypatch.setattr(unpacking, "MAX_CHUNK_BYTES", 10_000)
+    with pytest.raises(InputError, match=r"match.*: (holds a chunk that unpacks past the limit|expands more than)"):
+        next(read_frames(path))
 
 
 def test_metadata_may_not_expand_past_the_limit(tmp_path):

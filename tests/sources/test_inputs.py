@@ -67,7 +67,7 @@ def test_a_camera_streams_until_it_is_unplugged(tmp_path, monkeypatch):
         next(read_frames("2"))
 
 
-def test_reading_ahead_keeps_the_order_and_stays_a_few_frames_ahead(tmp_path):
+def test_reading_ahead_keeps_the_order_and_stays_a_few_batches_ahead(tmp_path):
     decoded = []
 
     class Endless(Source):
@@ -83,4 +83,4 @@ def test_reading_ahead_keeps_the_order_and_stays_a_few_frames_ahead(tmp_path):
             list(next(readings))
         assert len(list(next(readings))) == 1
         assert [shot.time for shot in itertools.islice(next(readings), 20)] == list(range(20))
-    assert 20 < len(decoded) < 25
+    assert 20 < len(decoded) <= 64

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import bz2
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import yaml
-from lz4.frame import LZ4FrameDecompressor
 from rosbags import rosbag1, rosbag2
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
@@ -23,14 +20,10 @@ from ballhawk.core import FrameError, InputError
 from ballhawk.sources.encodings import EncodingError
 from ballhawk.sources.messages import decode_message, message_time
 from ballhawk.sources.source import Shot, Source
+from ballhawk.sources.unpacking import ExpansionError, check_folder, unpack_zstd
 
-MAX_CHUNK_BYTES = 1 << 28
-"""The most that one compressed chunk may unpack to. Recorders write chunks of about one frame."""
-
-_MAX_METADATA_BYTES = 1 << 22
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _READERS: dict[bytes, Any] = {b"#ROSB": rosbag1.Reader, b"\x89MCAP": McapReader, b"SQLit": Sqlite3Reader}
-_TOO_LARGE = f"holds a chunk that unpacks past the limit of {MAX_CHUNK_BYTES >> 20} MiB"
 
 
 @dataclass
@@ -44,9 +37,11 @@ class Bag(Source):
     def read(self) -> Iterator[Shot | FrameError]:
         with self._open() as (reader, connections):
             deserialize = _deserializer(isinstance(reader, rosbag1.Reader))
+            if packed := getattr(reader, "compression_mode", None) == "message":  # rosbags would unpack with no limit
+                reader.storage.metadata = reader.storage.metadata._replace(compression_mode=None)
             for connection, recorded, data in reader.messages(connections, *self.span):
                 try:
-                    message = deserialize(data, connection.msgtype)
+                    message = deserialize(unpack_zstd(data) if packed else data, connection.msgtype)
                     yield Shot(*decode_message(message), message_time(message) or recorded / 1e9)
                 except EncodingError as error:
                     raise InputError(self.path, f"{connection.topic}: {error}") from error
@@ -71,46 +66,26 @@ class Bag(Source):
             reader = self._reader()
             reader.open()
             with closing(reader):
-                self._limit_chunks(reader)
                 connections = self._choose([each for each in reader.connections if each.msgcount])
                 self.length = sum(connection.msgcount for connection in connections)
                 yield reader, connections
         except InputError:
             raise
+        except ExpansionError as error:
+            raise InputError(self.path, error) from error
         except Exception as error:  # rosbags lets assertion, struct, SQLite and codec errors through
             cause = getattr(error, "strerror", None) or f"is a truncated or damaged bag ({str(error)[:200]})"
             raise InputError(self.path, cause.removesuffix(" ()")) from error
 
     def _reader(self) -> Any:
         if self.path.is_dir():
-            _limit_metadata(self.path / "metadata.yaml")
+            check_folder(self.path)
             return rosbag2.Reader(self.path)
         with self.path.open("rb") as file:
             magic = file.read(5)
         if magic not in _READERS:
             raise InputError(self.path, "is not a ROS bag" if magic else "is empty")
         return _READERS[magic](self.path)
-
-    def _limit_chunks(self, reader: Any) -> None:
-        """rosbags would unpack a chunk of any size."""
-        if isinstance(reader, rosbag1.Reader):
-            for position, chunk in reader.chunks.items():
-                codec = {"bz2": bz2.BZ2Decompressor, "lz4": LZ4FrameDecompressor}.get(chunk.decompressor.__module__[:3])
-                if codec:
-                    reader.chunks[position] = chunk._replace(decompressor=partial(self._unpack, codec))
-            return
-        folder: Any = getattr(reader, "storage", None)
-        for storage in folder.storages if folder else [reader]:
-            if any(chunk.uncompressed_size > MAX_CHUNK_BYTES for chunk in getattr(storage, "chunks", ())):
-                raise InputError(self.path, _TOO_LARGE)
-
-    def _unpack(self, codec: Callable[[], Any], data: bytes) -> bytes:
-        decompressor, pieces = codec(), list[bytes]()
-        while not decompressor.eof and (piece := decompressor.decompress(b"" if pieces else data, 1 << 22)):
-            pieces.append(piece)
-            if sum(map(len, pieces)) > MAX_CHUNK_BYTES:
-                raise InputError(self.path, _TOO_LARGE)
-        return b"".join(pieces)
 
     def _choose(self, connections: list[Any]) -> list[Any]:
         images = [connection for connection in connections if connection.msgtype in _IMAGE_TYPES]
@@ -124,21 +99,6 @@ class Bag(Source):
         if not chosen:
             raise InputError(self.path, f"has no images on {self.topic}; its image topics are {_topics(images)}")
         return chosen
-
-
-def _limit_metadata(path: Path) -> None:
-    """rosbags would expand YAML aliases without end."""
-
-    @cache
-    def values(node: yaml.Node) -> int:
-        if isinstance(node, yaml.MappingNode):
-            return 1 + sum(values(key) + values(value) for key, value in node.value)
-        return 1 + sum(map(values, node.value)) if isinstance(node, yaml.SequenceNode) else 1
-
-    if path.stat().st_size > _MAX_METADATA_BYTES or (
-        b"*" in (text := path.read_bytes()) and values(yaml.compose(text, yaml.SafeLoader)) > _MAX_METADATA_BYTES // 16
-    ):
-        raise InputError(path, f"expands past the limit of {_MAX_METADATA_BYTES >> 20} MiB")
 
 
 def _topics(connections: list[Any]) -> str:

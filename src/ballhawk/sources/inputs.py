@@ -57,7 +57,7 @@ def numbered(
     """
     stills, seen = sum(source.still for source in sources), 0
     for source, items in zip(sources, readings, strict=True):
-        for index, item in enumerate(_until_error(items), seen if source.still else 0):
+        for index, item in enumerate(until_error(items), seen if source.still else 0):
             if isinstance(item, InputError):
                 on_error(item)
             elif isinstance(item, FrameError):
@@ -69,7 +69,8 @@ def numbered(
         seen += source.still
 
 
-def _until_error(items: Iterable[_T]) -> Iterator[_T | InputError]:
+def until_error(items: Iterable[_T]) -> Iterator[_T | InputError]:
+    """Yield the items, and then the error that ended them, if one did."""
     try:
         yield from items
     except InputError as error:
