@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ballhawk.color import BALL, FIELD, ColorTable
+from ballhawk.color import BALL, FIELD, ColorTable, outline_top
 from ballhawk.core import Array, Ball, BallhawkError, Detector, Model
 from ballhawk.detectors.patch.classifier import Classifier, PatchClassifier
 from ballhawk.detectors.patch.grid import CLOSE_UP_RADII, Grid, around, cut
@@ -15,6 +15,8 @@ from ballhawk.sources import to_bgr
 POSITIVE = 0.1
 """The least probability of a patch that is merged into a candidate."""
 
+_HOPELESS = 0.1
+_LEAST_RADIUS = 4
 _MAX_GROUPS = 16
 _MAX_POSITIVE = 1024
 
@@ -67,8 +69,10 @@ class PatchDetector(Detector):
             scores = positives[[group[0] for group in groups]]
         else:
             circles, steadiness = self._locator.circles(bgr, np.vstack([first_views(squares[g]) for g in groups]))
-            close_ups = self._classify(bgr, around(circles, CLOSE_UP_RADII))
-            scores = close_ups**0.75 * _support(circles, squares, positives) ** 0.25 * steadiness
+            prior = _support(circles, squares, positives) ** 0.25 * steadiness
+            kept = (prior > _HOPELESS) & _plausible(circles, regions.outline)
+            circles = circles[kept]
+            scores = self._classify(bgr, around(circles, CLOSE_UP_RADII)) ** 0.75 * prior[kept]
         ranked = np.c_[circles, scores][np.argsort(-scores, kind="stable")]
         return Trace(regions, probabilities, [Ball(*row) for row in ranked[distinct(ranked)].tolist() if row[3] > 0])
 
@@ -83,6 +87,12 @@ class PatchDetector(Detector):
         if probabilities.shape != (len(squares),) or not ((probabilities >= 0) & (probabilities <= 1)).all():
             raise BallhawkError(f"the classifier did not give a probability for each of {len(squares)} patches")
         return probabilities
+
+
+def _plausible(circles: Array, outline: Array) -> Array:
+    """Whether each circle is large enough to judge, and lies within its own diameter of the field."""
+    x, y, radius = circles.T
+    return (radius >= _LEAST_RADIUS) & (y + 3 * radius > outline_top(outline, x))
 
 
 def _support(circles: Array, squares: Array, probabilities: Array) -> Array:

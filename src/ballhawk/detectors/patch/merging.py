@@ -11,7 +11,7 @@ LOCATOR_RADII = 4.0
 """The side of the locator's view of a ball that it has already found, in radii."""
 
 _FIRST_VIEW = 1.4
-_SEEDS_PER_GROUP = 3
+_SEEDS_PER_GROUP = 6
 _STEP_BACK_RADII = 5.5
 _HALF_STEADY_DRIFT = 0.35
 

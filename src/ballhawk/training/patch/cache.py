@@ -3,11 +3,12 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 import torch
 
 from ballhawk.core import Array, InputError, Progress, silent
@@ -43,6 +44,17 @@ def digest(content: bytes | memoryview) -> bytes:
 def fetch(store: sqlite3.Connection, key: bytes) -> bytes | None:
     """The value of a key, or None."""
     return next((value for (value,) in store.execute("SELECT value FROM store WHERE key = ?", (key,))), None)
+
+
+def remember(folder: Path, key: bytes, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    """Return the named arrays that are stored under a key, or else make and store them."""
+    with open_store(folder, "frames") as store:
+        if (value := fetch(store, key)) is not None:
+            return safetensors.numpy.load(value)
+        arrays = make()
+        with store:
+            store.execute("REPLACE INTO store VALUES (?, ?)", (key, safetensors.numpy.save(arrays)))
+    return arrays
 
 
 class Bottlenecks:

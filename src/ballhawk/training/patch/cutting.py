@@ -56,21 +56,25 @@ def cut_frame(frame: LabelledFrame, bgr: Array, options: Options, share: float =
     rng = np.random.default_rng([options.seed, int(key[-8:], 16)])
     regular = options.grid.squares(bgr.shape[1], bgr.shape[0])
     near = options.extra - far
-    squares = [regular, _at_details(bgr, near if frame.boxes else options.extra, size, rng)]
-    squares += [_at_ball(box, near, regular, rng) for box in frame.boxes]
-    parts = [_labelled(bgr, frame.boxes, np.vstack(squares), options, share, rng)]
+    sides = [regular[np.argmin(abs(regular[:, 1] + regular[:, 2] / 2 - box.y)), 2] for box in frame.boxes]
+
+    def some(image: Array, boxes: Sequence[Box], squares: list[Array]) -> tuple[Array, Array]:
+        every = np.vstack(squares)
+        return cut_labelled(image, boxes, every[rng.random(len(every)) < share], options)
+
+    squares = [regular, at_details(bgr, near if frame.boxes else options.extra, size, rng)]
+    squares += [at_ball(box, near, side, rng) for box, side in zip(frame.boxes, sides, strict=True)]
+    parts = [some(bgr, frame.boxes, squares)]
     for ball in range(len(frame.boxes)):
         small, boxes = from_afar(bgr, frame.boxes, ball, rng)
-        squares = [_at_ball(boxes[ball], far, regular, rng), _at_details(small, far // len(boxes), size / 1.5, rng)]
-        parts.append(_labelled(small, boxes, np.vstack(squares), options, share, rng))
+        squares = [at_ball(boxes[ball], far, size, rng), at_details(small, far // len(boxes), size / 1.5, rng)]
+        parts.append(some(small, boxes, squares))
     images, is_ball = map(np.concatenate, zip(*parts, strict=True))
     return Patches(images, is_ball, [f"{key}{SEPARATOR}{index:04}" for index in range(len(images))])
 
 
-def _labelled(
-    bgr: Array, boxes: Sequence[Box], squares: Array, options: Options, share: float, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """A square that shows too little of a ball, or only the corner of its box, is unsure and is left out."""
+def cut_labelled(bgr: Array, boxes: Sequence[Box], squares: Array, options: Options) -> tuple[Array, Array]:
+    """Return (patches, whether each shows a ball). One with too little of a ball to be sure of is left out."""
     squares = squares.round().astype(int)
     squares[:, 2] = np.maximum(squares[:, 2], 4)
     found = overlaps(squares, boxes)
@@ -78,13 +82,12 @@ def _labelled(
     x, y = (squares[:, :2] + squares[:, 2:] / 2).clip(0, bgr.shape[1::-1]).T
     for box in boxes:
         clear &= (abs(x - box.x) > box.width / 2 + 1) | (abs(y - box.y) > box.height / 2 + 1)
-    kept = (is_ball | clear) & (rng.random(len(squares)) < share)
+    kept = is_ball | clear
     return cut(bgr, squares[kept], options.patch_size), is_ball[kept]
 
 
-def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> Array:
-    """A third are grid patches at other offsets, a third close-ups, and a third wider views."""
-    usual = regular[np.argmin(abs(regular[:, 1] + regular[:, 2] / 2 - box.y)), 2]
+def at_ball(box: Box, count: int, usual: float, rng: np.random.Generator) -> Array:
+    """Squares on a ball. A third are grid patches of side `usual` at other offsets, a third close-ups, a third wide."""
     kind = np.arange(count) % 3
     sides = [usual * rng.uniform(0.8, 1.25, count), box.side / 2 * CLOSE_UP_RADII * rng.uniform(0.8, 1.3, count)]
     side = np.choose(kind, [*sides, box.side * rng.uniform(1.5, 4.5, count)])
@@ -93,7 +96,7 @@ def _at_ball(box: Box, count: int, regular: Array, rng: np.random.Generator) -> 
     return around(np.c_[centres, side], 1)
 
 
-def _at_details(bgr: Array, count: int, size: float, rng: np.random.Generator) -> Array:
+def at_details(bgr: Array, count: int, size: float, rng: np.random.Generator) -> Array:
     """Squares of many sizes on bright spots and corners, such as feet, marks and line crossings."""
     quarter = cv2.resize(bgr, (-(-bgr.shape[1] // 4), -(-bgr.shape[0] // 4)), interpolation=cv2.INTER_AREA)
     darkest = quarter.min(axis=2)

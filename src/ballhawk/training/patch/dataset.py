@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from ballhawk.color import ColorTable, learn_table, sample_frames
+from ballhawk.color import BALL, FIELD, ColorTable, learn_table, sample_frames
 from ballhawk.core import Array, InputError, Progress, silent
 from ballhawk.detectors.patch.regions import default_colors
 from ballhawk.labels import Box, LabelledFrame, LabelSet
@@ -32,6 +33,11 @@ class Dataset:
     frames: dict[str, LabelledFrame]
     """By `frame_key`. There are none when only patch folders were given."""
     origins: list[str]
+
+    def learned_frames(self) -> dict[str, LabelledFrame]:
+        """The frames that no validation patch came from."""
+        held = {name.rpartition(SEPARATOR)[0] for name in compress(self.patches.names, self.held)}
+        return {key: frame for key, frame in self.frames.items() if key not in held}
 
 
 def gather(sets: Sequence[LabelSet], folders: Sequence[Path], options: Options, progress: Progress = silent) -> Dataset:
@@ -77,14 +83,19 @@ def _patch_count(frame: LabelledFrame, options: Options) -> int:
 
 
 def split(patches: Patches, share: float, seed: int = 0) -> Array:
-    """Mark the validation patches: whole recordings or, where they are too few, stretches of frames."""
+    """Mark the validation patches: whole recordings or, where they are too few, stretches of frames.
+
+    Recordings with a ball and those with none each give their share, so that both classes are measured.
+    """
     sources = ["/".join(name.split(SEPARATOR)[:2]) for name in patches.names]
     with_ball = {source for source, is_ball in zip(sources, patches.is_ball, strict=True) if is_ball}
     stand_ins = [
         LabelledFrame(Path(), source, None, (Box(0, 0, 1, 1),) * (source in with_ball))
         for source in sorted(set(sources))
     ]
-    names = {frame.name for frame in hold_out(stand_ins, share, seed=seed)[1]}
+    useful = {frame.recording for frame in stand_ins if frame.boxes}
+    kinds = [[frame for frame in stand_ins if (frame.recording in useful) == kind] for kind in (True, False)]
+    names = {frame.name for frames in kinds if frames for frame in hold_out(frames, share, seed=seed)[1]}
     held = np.array([source in names for source in sources])
     return held & (len(np.unique(patches.is_ball[~held])) == 2)
 
@@ -92,7 +103,8 @@ def split(patches: Patches, share: float, seed: int = 0) -> Array:
 def learn_colors(frames: Sequence[LabelledFrame]) -> ColorTable:
     """Return the default white and green, widened by those of the labelled balls and of the ground around them.
 
-    A colour that is missing loses a ball for good, while one too many only costs the time to classify a patch.
+    A colour that is missing loses a ball for good, while one too many only costs the time to classify a patch. So the
+    default white gives up only the colours of this field.
     """
     usual = default_colors()
     frames = [frame for frame in frames if frame.boxes]
@@ -100,4 +112,6 @@ def learn_colors(frames: Sequence[LabelledFrame]) -> ColorTable:
         return usual
     chosen = frames[:: -(-len(frames) // _COLOR_FRAMES)]
     samples = sample_frames(((read_image(frame.path), frame.boxes) for frame in chosen), white=True)
-    return ColorTable(usual.names, usual.bins, usual.cells | learn_table(samples.ball, samples.field).cells)
+    tables = usual, learn_table(samples.ball, samples.field)
+    (white, green), (ball, field) = ([t.cells >> t.index(name) & 1 > 0 for name in (BALL, FIELD)] for t in tables)
+    return ColorTable.from_cells({BALL: ball | (white & ~field), FIELD: green | field})

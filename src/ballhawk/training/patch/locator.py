@@ -1,6 +1,7 @@
 """Training the locator, which turns a square that shows a ball into the ball's centre and radius."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
@@ -9,15 +10,12 @@ from torch import Tensor, nn
 from ballhawk.core import Array, Progress, silent
 from ballhawk.detectors.patch.grid import around, cut
 from ballhawk.detectors.patch.merging import LOCATOR_RADII, LOCATOR_SIZE
-from ballhawk.labels import Box, LabelledFrame
-from ballhawk.sources import read_image
+from ballhawk.labels import Box
+from ballhawk.synthetic import Scene
 from ballhawk.training.patch.backbones import Standardise, convolution
 from ballhawk.training.patch.cutting import from_afar, tint
 from ballhawk.training.patch.graphs import export
 from ballhawk.training.patch.head import descend
-
-VERSION = 2
-"""Part of the cache's key: raise it with any change to what this module learns."""
 
 _CELLS = LOCATOR_SIZE // 4
 _BATCH = 48
@@ -54,16 +52,20 @@ class _Network(nn.Module):
         return (circles * (logits == logits.amax(1, keepdim=True)).float().mul(1e3).softmax(1)[:, None]).sum(2)
 
 
-def fit_locator(frames: Sequence[LabelledFrame], steps: int, seed: int, progress: Progress = silent) -> bytes:
-    """Return the ONNX graph of a locator that has learned from the balls of these frames."""
-    rng = np.random.default_rng(seed)
-    images, circles = map(torch.from_numpy, _views(frames, min(steps * _VIEWS_PER_STEP, _MAX_VIEWS), rng))
+def fit_locator(
+    groups: Iterable[tuple[Iterable[Scene], int]], steps: int, seed: int, progress: Progress = silent
+) -> bytes:
+    """Return the ONNX graph of a locator. It learns equally from each group of (scenes, the balls in them)."""
+    rng, groups = np.random.default_rng(seed), [group for group in groups if group[1]]
+    count = min(steps * _VIEWS_PER_STEP, _MAX_VIEWS) / len(groups)
+    parts = [part for scenes, balls in groups for scene in scenes for part in _views(scene, count / balls, rng)]
+    images, circles = (torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True))
     torch.manual_seed(seed)
     network = _Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(network.parameters(), _RATE, fused=True)
     for step in range(1, steps + 1):
         batch = torch.randint(len(images), (_BATCH,))
-        patches, truth = images[batch], circles[batch]
+        patches, truth = images[batch], circles[batch].float()
         if step % 2:
             patches, truth[:, 0] = patches.flip(2), 1 - truth[:, 0]
         if step % 4 > 2:
@@ -79,18 +81,13 @@ def fit_locator(frames: Sequence[LabelledFrame], steps: int, seed: int, progress
     return export(network, images[:1], "patches", "circles")
 
 
-def _views(frames: Sequence[LabelledFrame], count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Cut squares that show a ball, from a part of one to a speck, and give its circle in each."""
-    frames = [frame for frame in frames if frame.boxes]
-    each = -(-count // (4 * sum(len(frame.boxes) for frame in frames)))
-    parts = []
-    for frame in frames:
-        bgr = read_image(frame.path)
-        for ball, box in enumerate(frame.boxes):
-            small, boxes = from_afar(bgr, frame.boxes, ball, rng)
-            parts += [_views_of(bgr, box, 3 * each, rng), _views_of(small, boxes[ball], each, rng)]
-    images, circles = zip(*parts, strict=True)
-    return np.concatenate(images), np.concatenate(circles, dtype=np.float32)
+def _views(scene: Scene, count: float, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """Cut about `count` squares that show each ball, from a part of it to a speck, and give its circle in each."""
+    each = math.ceil(count / 4)
+    for ball, box in enumerate(scene.boxes):
+        small, boxes = from_afar(scene.image, scene.boxes, ball, rng)
+        yield _views_of(scene.image, box, 3 * each, rng)
+        yield _views_of(small, boxes[ball], each, rng)
 
 
 def _views_of(bgr: Array, box: Box, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

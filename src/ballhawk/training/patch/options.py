@@ -21,7 +21,7 @@ class Options:
     weights: Path | None = None
     input_size: int | None = None
     imbalance: str = "class-weights"
-    steps: int = 1000
+    steps: int = 2000
     locator_steps: int = 4000
     validation: float = 0.1
     patch_size: int = 50
@@ -30,6 +30,7 @@ class Options:
     min_white: int = 30
     overlap: float = 0.3
     extra: int = 60
+    rendered: int = 200
     max_patches: int = 40_000
     int8: bool = False
     cache: Path | None = None
@@ -56,6 +57,7 @@ class Options:
             "min_white": (0, self.grid.size**2 - 1),
             "overlap": (0.05, 1),
             "extra": (0, 1000),
+            "rendered": (0, 1000),
             "max_patches": (100, MAX_PATCHES),
             "seed": (0, 2**32 - 1),
         }

@@ -7,17 +7,23 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ballhawk.core import Model, Progress, silent
-from ballhawk.training.patch import cache, graphs, locator
+from ballhawk.core import Array, Model, Progress, silent
+from ballhawk.detectors.patch.merging import Locator
+from ballhawk.labels import LabelledFrame
+from ballhawk.training.patch import cache, graphs
 from ballhawk.training.patch.backbones import Backbone, load_backbone
 from ballhawk.training.patch.cutting import tint
 from ballhawk.training.patch.dataset import Dataset, learn_colors
+from ballhawk.training.patch.hardening import hard_patches, real_scenes, render
 from ballhawk.training.patch.head import Confusion, fit_head
+from ballhawk.training.patch.locator import fit_locator
 from ballhawk.training.patch.options import Options
 
 log = logging.getLogger(__name__)
 
+_THRESHOLD = 0.8  # every imbalance strategy trains as if half of all patches were balls, which inflates scores
 _CALIBRATION_PATCHES = 128
+_RECIPE = 1  # part of the cache's key: raise it with any change to the locator or the hard patches
 
 
 def train(dataset: Dataset, options: Options, progress: Progress = silent) -> Model:
@@ -28,8 +34,7 @@ def train(dataset: Dataset, options: Options, progress: Progress = silent) -> Mo
     folder = options.cache or cache.default_folder()
     torch.manual_seed(options.seed)
     backbone = load_backbone(options.backbone, options.weights, options.input_size, options.grid.size)
-    images, is_ball, held = tint(dataset.patches.images, turn=True), dataset.patches.is_ball, dataset.held
-    images[held] = dataset.patches.images[held]
+    locator, images, is_ball, held = _examples(dataset, options, folder, progress)
     if options.int8:
         # Chosen by content, so that correcting a few labels leaves the ranges, and so the cache, as they were.
         chosen = sorted(range(len(images)), key=lambda index: cache.digest(images[index].data))[:_CALIBRATION_PATCHES]
@@ -40,12 +45,17 @@ def train(dataset: Dataset, options: Options, progress: Progress = silent) -> Mo
     head = torch.nn.Sequential(backbone.convolutions, backbone.dense)
     confusion = fit_head(head, bottlenecks, is_ball, held, backbone.learning_rate, options, progress)
 
-    model = Model("patch", 0.5, _settings(options, backbone), _card(dataset, options, backbone, confusion))
+    model = Model(
+        "patch",
+        _THRESHOLD,
+        _settings(options, backbone),
+        _card(dataset, int((~held).sum()), options, backbone, confusion),
+    )
     if confusion:
         model.settings["validation"] = confusion._asdict()
     model.graphs |= _classifier(backbone, frozen.maps(images[:1]))
-    if options.locator_steps and any(frame.boxes for frame in dataset.frames.values()):
-        model.graphs["locator"] = _locator(dataset, options, folder, progress)
+    if locator:
+        model.graphs["locator"] = locator
     return learn_colors(list(dataset.frames.values())).store(model)
 
 
@@ -59,27 +69,54 @@ def _classifier(backbone: Backbone, maps: torch.Tensor) -> dict[str, bytes]:
     }
 
 
-def _locator(dataset: Dataset, options: Options, folder: Path, progress: Progress) -> bytes:
-    """The locator depends on the frames alone, so every backbone and strategy shares it through the cache."""
-    labels = [(key, np.array(frame.boxes, float).tolist()) for key, frame in dataset.frames.items()]
-    key = cache.digest(repr((locator.VERSION, options.locator_steps, options.seed, labels)).encode())
-    with cache.open_store(folder, "locators") as store:
-        graph = cache.fetch(store, key)
-        if graph is None:
-            graph = locator.fit_locator(list(dataset.frames.values()), options.locator_steps, options.seed, progress)
-            with store:
-                store.execute("REPLACE INTO store VALUES (?, ?)", (key, graph))
-    return graph
+def _examples(
+    dataset: Dataset, options: Options, folder: Path, progress: Progress
+) -> tuple[bytes, Array, Array, Array]:
+    """Return the locator, and (images, is_ball, held) of every patch. Those for learning are tinted and turned."""
+    images, is_ball, held = dataset.patches.images, dataset.patches.is_ball, dataset.held
+    made = _from_frames(dataset, options, folder, progress)
+    if "images" in made:
+        images, is_ball = np.concatenate([images, made["images"]]), np.concatenate([is_ball, made["is_ball"]])
+        held = np.pad(held, (0, len(made["images"])))
+    varied = tint(images, turn=True)
+    varied[held] = images[held]
+    return made["locator"].tobytes() if "locator" in made else b"", varied, is_ball, held
+
+
+def _from_frames(dataset: Dataset, options: Options, folder: Path, progress: Progress) -> dict[str, Array]:
+    """The locator and the hard patches need no backbone, so every backbone and strategy shares them in the cache."""
+    frames = dataset.learned_frames()
+    if not any(frame.boxes for frame in frames.values()):
+        return {}
+    labels = [(key, np.array(frame.boxes, float).tolist()) for key, frame in frames.items()]
+    used = options.locator_steps, options.rendered, options.patch_size, options.overlap, options.seed
+    key = cache.digest(repr((_RECIPE, used, labels)).encode())
+    return cache.remember(folder, key, lambda: _learn_from(list(frames.values()), options, progress))
+
+
+def _learn_from(frames: list[LabelledFrame], options: Options, progress: Progress) -> dict[str, Array]:
+    rendered, made, locator = render(frames, options.rendered, options.seed, progress), {}, None
+    if options.locator_steps:
+        real = real_scenes(frame for frame in frames if frame.boxes), sum(len(frame.boxes) for frame in frames)
+        groups = [real, (rendered, sum(len(scene.balls) for scene in rendered))]
+        graph = fit_locator(groups, options.locator_steps, options.seed, progress)
+        made["locator"], locator = np.frombuffer(graph, np.uint8), Locator(graph)
+    if rendered:
+        some = real_scenes(frames[:: -(-len(frames) // len(rendered))])
+        made["images"], made["is_ball"] = hard_patches(some, rendered, locator, options)
+    return made
 
 
 def _settings(options: Options, backbone: Backbone) -> dict[str, object]:
     return vars(options.grid) | {"min_white": options.min_white, "input_size": backbone.input_size}
 
 
-def _card(dataset: Dataset, options: Options, backbone: Backbone, confusion: Confusion | None) -> dict[str, object]:
+def _card(
+    dataset: Dataset, learned: int, options: Options, backbone: Backbone, confusion: Confusion | None
+) -> dict[str, object]:
     training = [
         f"{options.backbone} at {backbone.input_size} px{', INT8' * options.int8}",
-        f"{options.steps} steps on {(~dataset.held).sum()} patches, {options.imbalance}, seed {options.seed}",
+        f"{options.steps} steps on {learned} patches, {options.imbalance}, seed {options.seed}",
     ]
     if confusion:
         found, missed, false, rejected = confusion
