@@ -1,6 +1,7 @@
 import os
 import pickle
 import subprocess
+import time
 from itertools import count
 from pathlib import Path
 
@@ -16,7 +17,10 @@ KINDS = {
     "balls_in_image": "soccer_vision_2d_msgs/BallArray",
     "ball_detections": "vision_msgs/Detection2DArray",
     "ballhawk/debug_image": "sensor_msgs/Image",
+    "patch_classifier/probabilities": "sensor_msgs/Image",
 }
+WAITS = [0.05 * 1.3**attempt for attempt in range(24)]
+"""Seconds for each try. They grow, so that a loaded machine makes a test slower and does not fail it."""
 
 
 class Ros:
@@ -30,11 +34,15 @@ class Ros:
             pytest.skip("this user cannot make a network namespace")
         self.version, self.folder = version, folder
         probe = [environment / "bin/python", Path(__file__).with_name("ros_probe.py"), str(version), folder]
+        bytecode = {
+            "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",
+        }  # nodes start sooner
         self.process = subprocess.Popen(
             [ROOT / ".ci/isolated", *probe],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"ROS_HOME": str(folder)},
+            env=os.environ | {"ROS_HOME": str(folder), **bytecode},
         )
         assert self.interfaces() == ["lo"]
         self.connect()
@@ -58,18 +66,22 @@ class Ros:
             rest += [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
         return ["ballhawk", "ros", *map(str, options), *rest]
 
-    def node(self, name, *options, command=None, environment=None, topic="image", **arguments):
-        self.start(name, command or self.command(name, *options, **arguments), environment)
+    def node(self, name, *options, command=None, prelude="", topic="image", period=1 / 32, **arguments):
+        """Start a node and wait for it. `prelude` is Python that its process runs first; `period` is between stamps."""
+        command = command or self.command(name, *options, **arguments)
+        if prelude:
+            command = ["python", "-c", f"{prelude}\nfrom ballhawk.cli.app import main\nmain()", *command[1:]]
+        self.start(name, command)
         assert "ready" in (log := self.log(name, "ready")), log
-        return Node(self, name, topic)
+        return Node(self, name, topic, period)
 
 
 class Node:
     """A running ball node, in a ROS namespace of its own."""
 
-    def __init__(self, ros, name, topic):
+    def __init__(self, ros, name, topic, period):
         self.ros, self.name, self.topic = ros, name, f"/{name}/{topic}"
-        self.stamps, self.listening = (1000 + index / 32 for index in count()), set()
+        self.stamps, self.listening = (1000 + index * period for index in count()), set()
 
     def image(self, pixels, encoding="bgr8", padding=0, **fields):
         data = b"".join(row.tobytes() + bytes(padding) for row in pixels)
@@ -89,17 +101,31 @@ class Node:
             self.listening.add(topic)
             self.ros.listen(KINDS[topic], f"/{self.name}/{topic}")
 
-    def take(self, topic, stamp, timeout=10):
-        return self.ros.take(f"/{self.name}/{topic}", stamp, timeout)
+    def take(self, topic, stamp, *timeout):
+        return self.ros.take(f"/{self.name}/{topic}", stamp, *timeout)
+
+    def answer(self, image, topic):
+        """Send a frame just once, on a connection that `ask` has shown to work, and return its answer."""
+        (stamp,) = self.send(image)
+        answer = self.take(topic, stamp)[-1]
+        assert answer["header"]["stamp"] == stamp
+        return answer
 
     def ask(self, image, topic="ball", until=lambda answer: True):
-        """Return the answer to a frame. Frames are best effort and discovery is slow, so it is sent until answered."""
+        """Return the answer to a frame. Discovery takes a while, so the frame is sent until it is answered.
+
+        `image` may be a function, which is called with the stamp before each try.
+        """
         self.listen(topic)
-        for _ in range(60):
-            (stamp,) = self.send(image)
-            answers = self.take(topic, stamp, 0.3)
-            if answers and answers[-1]["header"]["stamp"] == stamp and until(answers[-1]):
-                return answers[-1]
+        for wait in WAITS:
+            stamp = next(self.stamps)
+            fields = image(stamp) if callable(image) else image
+            self.send(fields | {"header": {"stamp": stamp, "frame_id": "optical"}})
+            answers = self.take(topic, stamp, wait)
+            if answers and answers[-1]["header"]["stamp"] == stamp:
+                if until(answers[-1]):
+                    return answers[-1]
+                time.sleep(wait)
         pytest.fail(f"no such answer on {topic}; the last was {answers[-1:]}\n{self.log()}")
 
     def set(self, name, value):
@@ -112,7 +138,7 @@ class Node:
 def _namespace(version, folders):
     ros = Ros(version, folders.mktemp(f"ros{version}"))
     yield ros
-    ros.process.communicate(timeout=30)
+    ros.process.communicate(timeout=120)
 
 
 @pytest.fixture(scope="session")

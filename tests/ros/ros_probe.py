@@ -18,7 +18,7 @@ from array import array
 from importlib import import_module
 from pathlib import Path
 
-PATIENCE = 60
+PATIENCE = 120
 
 
 def wait_for(condition, what):
@@ -38,9 +38,9 @@ class Probe:
     def __init__(self, folder):
         self.folder, self.processes, self.publishers, self.inboxes = folder, {}, {}, {}
 
-    def start(self, name, command, environment=None):
+    def start(self, name, command):
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"} | (environment or {})
+        environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
         with (self.folder / f"{name}.log").open("w") as log:
             self.processes[name] = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, cwd=self.folder
@@ -72,7 +72,7 @@ class Probe:
         inbox = self.inboxes[topic] = queue.SimpleQueue()
         wait_for(self.subscribe(message_class(kind), topic, inbox.put), f"a publisher of {topic}")
 
-    def take(self, topic, stamp, timeout):
+    def take(self, topic, stamp, timeout=PATIENCE):
         """Return a topic's messages up to the one with this stamp, or all that came in time."""
         messages, deadline = [], time.monotonic() + timeout
         while not messages or messages[-1]["header"]["stamp"] != stamp:

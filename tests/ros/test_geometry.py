@@ -1,6 +1,7 @@
 """Ball positions end to end, with the calibration and the pose from each source."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -32,18 +33,11 @@ def covariance(answer):
 
 def ask_position(node, image, frame, prepare):
     """Call `prepare(stamp)` before each try, as a robot keeps publishing its calibration and pose."""
-    node.listen("ball_position")
-    for stamp in range(2000, 2060):
-        prepare(stamp)
-        node.send(image | {"header": {"stamp": stamp, "frame_id": "optical"}})
-        for answer in node.take("ball_position", stamp, 0.3):
-            if answer["header"]["frame_id"] == frame:
-                return answer
-    pytest.fail(node.log())
+    return node.ask(lambda stamp: prepare(stamp) or image, "ball_position", lambda a: a["header"]["frame_id"] == frame)
 
 
 def test_camera_info_and_a_pose_topic(ros, kickoff, ball):
-    node = ros.node("head", remap=["image:=top/raw"], topic="top/raw", ball_diameter=0.1)
+    node = ros.node("head", remap=["image:=top/raw"], topic="top/raw", period=1, ball_diameter=0.1)
     image = node.image(kickoff)
 
     def calibrate(info):
@@ -51,14 +45,11 @@ def test_camera_info_and_a_pose_topic(ros, kickoff, ball):
 
     def move(stamp):
         elsewhere = {"position": PLACE | {"x": 9.0}, "orientation": TURN}
-        poses = {
-            stamp - 0.02: elsewhere,
-            stamp + 0.005: {"position": PLACE, "orientation": TURN},
-            stamp + 0.1: elsewhere,
-        }
+        here = {"position": PLACE, "orientation": TURN}
+        poses = {stamp - 0.04: elsewhere, stamp + 0.005: here, stamp + 0.04: elsewhere}
         messages = [{"header": {"stamp": time, "frame_id": "feet"}, "pose": pose} for time, pose in poses.items()]
         ros.publish("geometry_msgs/PoseStamped", "/head/camera_pose", *messages)
-        node.ask(image)
+        time.sleep(0.1)  # topics keep no order among themselves
 
     node.ask(image, until=lambda _: calibrate(INFO | {"k": [0.0] * 9}) or "not calibrated" in node.log())
     answer, expected = ask_position(node, image, "optical", lambda _: calibrate(INFO)), CAMERA.locate(ball)
@@ -70,9 +61,9 @@ def test_camera_info_and_a_pose_topic(ros, kickoff, ball):
     assert point(answer) == pytest.approx(expected[:3], abs=1e-3)
     assert covariance(answer) == pytest.approx(np.array(expected.covariance), rel=0.01)
 
-    node.take("ball_position", None, 0.1)
-    assert not node.take("ball_position", node.ask(image)["header"]["stamp"], 0.2)
-    assert "no ball position: the nearest camera_pose" in node.log()
+    stale = node.answer(image, "ball")["header"]["stamp"]
+    assert "no ball position: the nearest camera_pose" in node.log("nearest camera_pose")
+    assert stale not in [answer["header"]["stamp"] for answer in node.take("ball_position", stale, 0.2)]
     assert ros.stop("head") == 0
 
 
@@ -87,7 +78,7 @@ def test_a_camera_file_with_a_fixed_pose(ros, kickoff, ball):
 
 
 def test_the_pose_from_tf(ros1, kickoff, ball):
-    node = ros1.node("neck", ball_diameter=0.1, ground_frame="soles")
+    node = ros1.node("neck", period=1, ball_diameter=0.1, ground_frame="soles")
 
     def prepare(stamp):
         link = {"child_frame_id": "optical", "transform": {"translation": PLACE, "rotation": TURN}}
@@ -97,5 +88,5 @@ def test_the_pose_from_tf(ros1, kickoff, ball):
 
     answer = ask_position(node, node.image(kickoff), "soles", prepare)
     assert point(answer) == pytest.approx(CAMERA.locate(ball, POSE)[:3], abs=1e-3)
-    assert node.ask(node.image(kickoff)) and "no ball position: Lookup would require extrapolation" in node.log()
+    node.ask(node.image(kickoff), until=lambda _: "no ball position: Lookup would require extrapolation" in node.log())
     assert ros1.stop("neck") == 0

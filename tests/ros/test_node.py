@@ -1,14 +1,30 @@
 """The ball node end to end, on ROS 2 and ROS 1."""
 
+import signal
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 import ballhawk
-from ballhawk.sources.encodings import ENCODINGS
+from ballhawk.sources.encodings import ENCODINGS, from_bgr
 
 EMPTY = np.full((480, 640, 3), (40, 130, 50), np.uint8)
 ORANGE = cv2.circle(EMPTY.copy(), (100, 300), 25, (0, 110, 255), cv2.FILLED)
+HOLD = """
+import os, time
+from ballhawk.ros.node import BallNode, message_time
+process, receive = BallNode._process, BallNode._receive
+def held(self, image):
+    while os.path.exists("hold"):
+        print("holding")
+        time.sleep(0.05)
+    process(self, image)
+BallNode._process = held
+BallNode._receive = lambda self, image: receive(self, image) or print("received", message_time(image))
+"""
+"""Makes a node stall on its frame while the file `hold` exists, and say which frames have reached it."""
 
 
 @pytest.fixture(scope="module")
@@ -27,22 +43,9 @@ def circle(answer):
     return tuple(answer["point"].values())
 
 
-def encode(bgr, encoding):
-    if encoding.startswith("bayer"):
-        mosaic = np.empty(bgr.shape[:2], np.uint8)
-        for (row, column), letter in zip(np.ndindex(2, 2), encoding[6:10], strict=True):
-            mosaic[row::2, column::2] = bgr[row::2, column::2, "bgr".index(letter)]
-        return mosaic
-    if encoding == "nv12":
-        planes = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
-        return np.vstack([planes[:480], planes[480:].reshape(2, -1).T.reshape(240, 640)])
-    name = {"mono8": "GRAY", "yuyv": "YUV_YUY2", "uyvy": "YUV_UYVY"}.get(encoding, encoding[:-1].upper())
-    return bgr if name == "BGR" else cv2.cvtColor(bgr, getattr(cv2, f"COLOR_BGR2{name}"))
-
-
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_encoding_with_padded_rows_gives_the_librarys_ball(node, kickoff, detect, encoding):
-    pixels = encode(kickoff, encoding)
+    pixels = from_bgr(kickoff, encoding)
     answer = node.ask(node.image(pixels, {"yuyv": "yuv422_yuy2", "uyvy": "yuv422"}.get(encoding, encoding), padding=6))
     assert circle(answer) == pytest.approx(detect(pixels, encoding)[0][:3], abs=0.01)
     assert answer["header"]["frame_id"] == "optical"
@@ -65,7 +68,9 @@ def test_a_malformed_frame_is_logged_and_skipped(node, kickoff, fields, cause):
 
 def test_a_frame_without_a_ball_gives_no_point(node, kickoff):
     node.ask(node.image(kickoff))
-    assert not node.take("ball", *node.send(node.image(EMPTY)), 0.3)
+    empty = node.ask(node.image(EMPTY), "ballhawk/debug_image")["header"]["stamp"]
+    answers = node.take("ball", *node.send(node.image(kickoff)))
+    assert answers and empty not in [answer["header"]["stamp"] for answer in answers]
 
 
 def test_the_debug_image_shows_the_ball(node, kickoff, detect):
@@ -96,6 +101,7 @@ def test_the_model_changes_live(node):
     ("name", "value", "cause"),
     [
         ("model", "junk.ballhawk", "junk.ballhawk: is not a ballhawk model"),
+        ("model", "crossed.ballhawk", "crossed.ballhawk: is a damaged model"),
         ("threshold", 7.0, "must be 0 to 1"),
         ("track", "yes", "must be true or false"),
         ("ball_diameter", 100, "in metres"),
@@ -104,28 +110,38 @@ def test_the_model_changes_live(node):
 )
 def test_a_bad_change_is_refused_and_the_node_goes_on(ros, node, kickoff, detect, name, value, cause):
     (ros.folder / "junk.ballhawk").write_bytes(b"PK junk")
+    model = ballhawk.load().model  # its two graphs, swapped, open and then fail on a frame
+    crossed = {"spotter": model.graphs["verifier"], "verifier": model.graphs["spotter"]}
+    replace(model, graphs=model.graphs | crossed).save(ros.folder / "crossed.ballhawk")
     reason = node.set(name, value)
     assert cause in node.log(cause) and (ros.version == 1 or cause in reason)
     assert circle(node.ask(node.image(kickoff))) == pytest.approx(detect(kickoff)[0][:3], abs=0.01)
 
 
-def test_a_burst_is_not_queued(node, kickoff):
-    """Frames that are small on the wire and slow to process arrive faster than they can be handled."""
-    large = cv2.resize(kickoff, None, fx=4, fy=4)
-    jpeg = {"format": "bgr8; jpeg compressed bgr8", "data": cv2.imencode(".jpg", large, [1, 30])[1].tobytes()}
-    squeezed = node.ros.node("squeezed", "--threshold", 0, compressed="true", topic="image/compressed")
-    expected = ballhawk.load(threshold=0).detect(cv2.imdecode(np.frombuffer(jpeg["data"], np.uint8), 1))[0]
-    assert circle(squeezed.ask(jpeg)) == pytest.approx(expected[:3], abs=0.01)
-    stamps = squeezed.send(*[jpeg] * 20)
-    answered = [answer["header"]["stamp"] for answer in squeezed.take("ball", stamps[-1])]
-    assert answered[-1] == stamps[-1] and len(answered) < 10
-    assert node.ros.stop("squeezed", 15) == 0
+def test_compressed_frames_and_only_the_newest_of_a_burst(ros, kickoff, detect):
+    node = ros.node("held", prelude=HOLD, compressed="true", topic="image/compressed")
+    jpeg = {"format": "bgr8; jpeg compressed bgr8", "data": cv2.imencode(".jpg", kickoff)[1].tobytes()}
+    expected = detect(cv2.imdecode(np.frombuffer(jpeg["data"], np.uint8), cv2.IMREAD_COLOR))[0]
+    assert circle(node.ask(jpeg)) == pytest.approx(expected[:3], abs=0.01)
+    node.send(jpeg | {"data": jpeg["data"][:100]})
+    assert "skipped a frame: the compressed image" in node.log("skipped")
+
+    (ros.folder / "hold").touch()
+    first = node.send(jpeg)
+    node.log("holding")
+    stamps = node.send(*[jpeg] * 20)
+    node.log(f"received {stamps[-1]}")
+    (ros.folder / "hold").unlink()
+    assert [answer["header"]["stamp"] for answer in node.take("ball", stamps[-1])] == [*first, stamps[-1]]
+    assert ros.stop("held", signal.SIGTERM) == 0
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["-m", "absent.ballhawk"], "absent.ballhawk: No such file"),
+        (["--classifier-node"], "needs a patch model"),
+        (["--classifier-node", "--track"], "takes only --model"),
         (["--treshold", "0.5"], "unknown argument '--treshold'"),
     ],
 )

@@ -56,31 +56,29 @@ def test_detection_array(node, kickoff):
 
 def test_a_prediction_goes_only_where_it_can_be_marked(node, kickoff):
     assert node.set("track", True) == ""
-    node.ask(node.image(EMPTY), "balls_in_image")
-    seen = node.ask(node.image(kickoff), "ball_detections", lambda answer: answer["detections"])["detections"][0]
+    for topic in ("balls_in_image", "ball_velocity", "ball_detections"):
+        answer = node.ask(node.image(kickoff), topic)
+    seen = answer["detections"][0]
     for step in range(10):  # 4 pixels in each 32nd of a second
-        velocity = node.ask(node.image(np.roll(kickoff, 4 * step, 1)), "ball_velocity")["vector"]
+        velocity = node.answer(node.image(np.roll(kickoff, 4 * step, 1)), "ball_velocity")["vector"]
     assert velocity == pytest.approx({"x": 128, "y": 0, "z": 0}, abs=40)
-    answer = node.ask(node.image(np.full_like(EMPTY, 200)), "ball_detections")
+    answer = node.answer(node.image(np.full_like(EMPTY, 200)), "ball_detections")
     hidden = answer["detections"][0]
     assert (hidden["id"], hidden["results"][0]["hypothesis"]["class_id"]) == (seen["id"], "predicted_ball")
     assert seen["id"] and node.take("balls_in_image", answer["header"]["stamp"])[-1]["balls"] == []
     assert node.set("track", False) == ""
 
 
-def test_without_the_optional_packages_the_stock_topics_remain(ros2, kickoff, tmp_path):
-    for package in ("vision_msgs", "soccer_vision_2d_msgs"):
-        (tmp_path / f"{package}.py").write_text("raise ImportError")
-    node = ros2.node("stock", environment={"PYTHONPATH": str(tmp_path)})
+def test_without_the_optional_packages_the_stock_topics_remain(ros2, kickoff):
+    node = ros2.node("stock", prelude="import sys; sys.modules.update(vision_msgs=None, soccer_vision_2d_msgs=None)")
     assert node.ask(node.image(kickoff))["point"]["z"] > 10
     assert "not publishing balls_in_image: soccer_vision_2d_msgs is not installed" in node.log()
     assert ros2.stop("stock") == 0
 
 
-def test_a_message_is_built_only_for_a_subscriber(ros2, kickoff, tmp_path):
+def test_a_message_is_built_only_for_a_subscriber(ros2, kickoff):
     """Drawing is broken in this node, which only a subscriber to the debug image can find out."""
-    start = "import ballhawk.pictures.drawing as d, ballhawk.cli.app as app; d.draw_ball = None; app.main()"
-    node = ros2.node("lazy", command=["python", "-c", start, *ros2.command("lazy")[1:]])
+    node = ros2.node("lazy", prelude="from ballhawk.pictures import drawing; drawing.draw_ball = None")
     for _ in range(2):
         node.ask(node.image(kickoff))
     assert "skipped" not in node.log()

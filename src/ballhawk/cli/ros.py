@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from ballhawk.cli.options import BallColor, ModelPath, Threshold
+from ballhawk.core import BallhawkError
 
 CONTEXT = {"allow_extra_args": True, "ignore_unknown_options": True, "allow_interspersed_args": False}
 
@@ -36,4 +37,7 @@ def command(
         "camera_file": camera and str(camera),
         "ball_color": ball_color,
     }
-    ros.run(context.args, {key: value for key, value in given.items() if value is not None}, classifier=classifier_node)
+    parameters = {key: value for key, value in given.items() if value is not None}
+    if classifier_node and parameters.keys() - {"model"}:
+        raise BallhawkError("--classifier-node takes only --model; give the other options to the ball node")
+    ros.run(context.args, parameters, classifier=classifier_node)

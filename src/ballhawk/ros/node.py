@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
 
-from ballhawk.core import BallhawkError, Detector
+from ballhawk.core import BallhawkError, Detector, InputError
 from ballhawk.detectors import load
 from ballhawk.ros.bus import Bus, Message
 from ballhawk.ros.classifier import remote_detector
@@ -62,16 +62,19 @@ class BallNode:
 
     def _load(self, settings: Settings) -> Detector:
         detector = self._open(settings)
-        detector.detect(np.zeros((480, 640, 3), np.uint8))  # compiles and allocates before a real frame must wait
+        try:
+            detector.detect(np.zeros((480, 640, 3), np.uint8))  # compiles and allocates before a real frame must wait
+        except Exception as error:  # a graph may open and yet not run, and the runtime's errors share no narrower base
+            raise InputError(settings.model, f"is a damaged model ({error})") from error
         return detector
 
     def _change(self, values: Mapping[str, Any]) -> None:
         settings, detector = self._state
         settings = settings.changed(values, live=True)
-        if values.keys() & _RELOAD:
-            detector = self._load(settings)
-            self._bus.log(f"now running {settings.model or 'the bundled model'} ({detector.model.method})")
-        self._state = settings, detector
+        reload = values.keys() & _RELOAD
+        self._state = settings, self._load(settings) if reload else detector
+        if reload:
+            self._bus.log(f"now running {settings.model or 'the bundled model'} ({self._state[1].model.method})")
 
     def _receive(self, image: Message) -> None:
         with self._arrival:

@@ -9,6 +9,7 @@ import rclpy
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.duration import Duration
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.node import PublisherEventCallbacks, SubscriptionEventCallbacks  # their own module varies by release
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.time import Time
@@ -66,14 +67,18 @@ class Ros2(Bus):
             raise BallhawkError(f"{topic!r} is not a valid topic name") from error
 
     def publisher(self, kind: type, topic: str, depth: int = 10) -> Publisher:
-        publisher = self._node.create_publisher(kind, topic, depth)
+        # The default QoS event handlers would be half of what the executor goes through for every message.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        publisher = self._node.create_publisher(kind, topic, depth, event_callbacks=events)
         return Publisher(publisher.publish, publisher.get_subscription_count)
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Message], None], depth: int = 1, *, reliable: bool = False
     ) -> None:
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        self._node.create_subscription(kind, topic, callback, QoSProfile(depth=depth, reliability=reliability))
+        qos = QoSProfile(depth=depth, reliability=reliability)
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self._node.create_subscription(kind, topic, callback, qos, event_callbacks=events)
 
     def listen_to_tf(self, buffer: Any) -> None:
         from tf2_ros import TransformListener
