@@ -3,6 +3,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+import simplejpeg
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -25,11 +26,30 @@ def test_each_format_is_read_whole_and_refused_when_cut(tmp_path, suffix):
         read_image(path)
 
 
+def test_a_jpeg_with_a_hole_is_refused_and_one_with_padding_is_not(capfd):
+    whole = cv2.imencode(".jpg", NOISE)[1].tobytes()
+    with pytest.raises(FrameError, match="damaged"):
+        decode_image(whole[:1000] + whole[-100:])
+    assert capfd.readouterr().err == ""
+    for padded in whole + bytes(30), whole[:-2] + bytes(30) + whole[-2:]:
+        assert np.array_equal(decode_image(padded), decode_image(whole))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": "4:2:2"}])
+def test_each_kind_of_jpeg_gives_what_opencv_gives(tmp_path, mode, options):
+    Image.fromarray(NOISE[:45, :61]).convert(mode).save(tmp_path / "a.jpg", **options)
+    assert cv2.absdiff(read_image(tmp_path / "a.jpg"), cv2.imread(str(tmp_path / "a.jpg"))).max() <= 2 * (
+        mode == "CMYK"
+    )
+
+
 @pytest.mark.parametrize("side", [7000, 12000, 60000])
 def test_the_pixel_limit_is_checked_before_decoding(monkeypatch, side):
     data = bytearray(cv2.imencode(".jpg", NOISE)[1])
     struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
     monkeypatch.delattr(cv2, "imdecode")
+    monkeypatch.delattr(simplejpeg, "decode_jpeg")
     with pytest.raises(FrameError, match="40 million pixels"):
         decode_image(bytes(data))
 

@@ -6,10 +6,12 @@ import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
+import simplejpeg
+from PIL import ExifTags, Image
 
 from ballhawk.core import Array, FrameError, InputError, write_atomic
 from ballhawk.sources.encodings import MAX_PIXELS, check_size, from_buffer, to_bgr
@@ -22,7 +24,15 @@ RAW_BITS = {".yuyv": 16, ".uyvy": 16, ".nv12": 12}
 _MAX_BYTES = 8 * MAX_PIXELS
 _ONE_THREAD = threading.Lock()  # the warning filters are the whole process's
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+_JPEG = b"\xff\xd8"
+_JPEG_LOSS = re.compile("[Pp]remature end|bad Huffman|bad arithmetic|instead of RST")
 _CAMERA_SIZES = ((160, 120), (320, 240), (640, 480), (800, 600), (1280, 720), (1280, 960), (1920, 1080), (2560, 1920))
+
+
+class _Header(NamedTuple):
+    size: tuple[int, int]
+    grey: bool
+    turned: bool
 
 
 class ImageFile(Source):
@@ -58,11 +68,20 @@ def write_image(path: Path, bgr: Array) -> None:
     write_atomic(path, cv2.imencode(path.suffix, pixels)[1].tobytes())
 
 
-def decode_image(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
-    """Decode an image file's bytes, once its header shows it to be within the pixel limit, or raise `FrameError`."""
+def decode_image(data: bytes, *, as_stored: bool = False) -> Array:
+    """Decode an image file's bytes, once its header shows it to be within the pixel limit, or raise `FrameError`.
+
+    The result is upright BGR. With `as_stored`, it is not turned, and a grey image keeps its one channel.
+    """
     if not data:
         raise FrameError("is empty")
-    check_size(*_inspect(data))
+    header = _inspect(data)
+    check_size(*header.size)
+    if data.startswith(_JPEG):
+        pixels = _checked_jpeg(data, "GRAY" if as_stored and header.grey else "BGR")
+        if pixels is not None and (as_stored or not header.turned):
+            return pixels
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION if as_stored else cv2.IMREAD_COLOR
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
@@ -72,14 +91,25 @@ def decode_image(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
     return image
 
 
-def _inspect(data: bytes) -> tuple[int, int]:
-    """Return (width, height) from the header, and check a PNG's checksums: libpng would complain on stderr."""
+def _checked_jpeg(data: bytes, colorspace: str) -> Array | None:
+    """OpenCV would fill what a JPEG has lost with grey, and call it whole. None for one that is only unusual."""
+    try:
+        return simplejpeg.decode_jpeg(data, colorspace)
+    except ValueError as error:
+        if _JPEG_LOSS.search(str(error)):
+            raise FrameError("is truncated or damaged") from error
+        return None
+
+
+def _inspect(data: bytes) -> _Header:
+    """Read the header, and check a PNG's checksums: libpng would complain on stderr."""
     try:
         with _ONE_THREAD, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                turned = data.startswith(_JPEG) and image.getexif().get(ExifTags.Base.Orientation, 1) != 1
                 image.verify()
-                return image.size
+                return _Header(image.size, image.mode == "L", turned)
     except Image.DecompressionBombError:
         raise FrameError(f"is past the limit of {MAX_PIXELS // 10**6} million pixels") from None
     except Image.UnidentifiedImageError:

@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import cv2
-
 from ballhawk.core import Array, FrameError
 from ballhawk.sources.encodings import EncodingError, check_frame, from_buffer
 from ballhawk.sources.images import decode_image
@@ -24,10 +22,10 @@ def decode_message(message: Any) -> tuple[Array, str]:
     if _NOT_PICTURES.search(form):
         raise EncodingError(f"format {message.format!r} is not supported; expected a colour or grey JPEG or PNG")
     try:
-        pixels = decode_image(bytes(message.data), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        pixels = decode_image(bytes(message.data), as_stored=True)
     except FrameError as error:
         raise FrameError(f"the compressed image {error}") from error
-    if pixels.ndim == 2:
+    if pixels.shape[2:] != (3,):
         return check_frame(pixels, form.partition(";")[0] if form.startswith("bayer") else "mono8")
     return check_frame(pixels, "rgb8" if "compressed rgb" in form else "bgr8")
 

@@ -98,11 +98,11 @@ class Video(Source):
                     yield FrameError("is damaged") if frame.is_corrupt else frame
             except av.FFmpegError:
                 yield FrameError("is damaged")
-        if not decoded:
-            raise InputError(self.path, f"holds no frame that decodes within {MAX_PIXELS // 10**6} million pixels")
         duration = _duration(container, stream)
         if container.format.name.startswith(_INDEXED) and end - min(origin, 0) < duration - _SLACK:
             raise InputError(self.path, f"is truncated: it ends at {end:.1f} of {duration:.1f} seconds")
+        if not decoded:
+            raise InputError(self.path, f"holds no frame that decodes within {MAX_PIXELS // 10**6} million pixels")
 
 
 def _duration(container: Any, stream: Any) -> float:
