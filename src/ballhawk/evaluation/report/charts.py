@@ -25,11 +25,11 @@ class Chart(NamedTuple):
 
 def charts(evaluations: Sequence[Evaluation]) -> list[Chart]:
     """Precision against recall, recall by size, latency and, if the camera is known, recall by distance."""
-    at_threshold = "At the model's threshold. Ball counts are in brackets."
+    at_threshold = "At the threshold. Ball counts in brackets."
     found = [
         Chart("Precision and recall", "The dot is the model's threshold.", _precision_recall(evaluations)),
         Chart("Recall by ball size", at_threshold, _bands([each.by_size for each in evaluations], "px")),
-        Chart("Latency", "From a decoded frame to balls. The dot is the median.", _latency(evaluations)),
+        Chart("Latency", "Frame to balls. The dot is the median.", _latency(evaluations)),
     ]
     if evaluations[0].by_distance:
         found.insert(2, Chart("Recall by distance", at_threshold, _bands([e.by_distance for e in evaluations], "m")))
