@@ -4,10 +4,11 @@ from ballhawk.color.cmvision import Color, read_colors, threshold_table, write_c
 from ballhawk.color.field import field_outline, outline_top
 from ballhawk.color.learning import Samples, learn_table, sample_frames
 from ballhawk.color.regions import Region, RegionFinder, find_regions
-from ballhawk.color.table import BALL, FIELD, ColorTable
+from ballhawk.color.table import BALL, CORE, FIELD, ColorTable
 
 __all__ = [
     "BALL",
+    "CORE",
     "FIELD",
     "Color",
     "ColorTable",

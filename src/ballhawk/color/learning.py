@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ballhawk.color.pixels import LEVELS, bgr_to_yuv
-from ballhawk.color.table import BALL, FIELD, ColorTable
+from ballhawk.color.table import BALL, CORE, FIELD, ColorTable
 from ballhawk.core import Array, BallhawkError
 from ballhawk.labels import Box
 
@@ -18,10 +18,9 @@ _PER_FRAME = 3000
 _DRAWS = 300_000
 _BLUR = 0.45
 """Motion blur mixes up to this much of the field into a ball's colour."""
-_GAIN = 0.2
 _SATURATION = 0.12
 _CAST = 0.04
-"""Standard deviations of the log of each. They also cover the gap between video-range and full-range YUV."""
+"""Standard deviations of the log of each."""
 
 
 class Samples(NamedTuple):
@@ -32,7 +31,9 @@ class Samples(NamedTuple):
     other: Array = _NONE
 
 
-def learn_table(ball: Array, field: Array, other: Array = _NONE, *, keep: float = 0.9) -> ColorTable:
+def learn_table(
+    ball: Array, field: Array, other: Array = _NONE, *, keep: float = 0.9, core: float = 0, light: float = 0.2
+) -> ColorTable:
     """Return a table of the colours "ball" and "field". A handful of pixels is enough.
 
     Each sample is spread over brighter, darker, paler, richer and tinted versions of itself. The ball then takes the
@@ -43,14 +44,19 @@ def learn_table(ball: Array, field: Array, other: Array = _NONE, *, keep: float 
         field: the same on the field. It may be empty.
         other: the same on things that are neither.
         keep: the share of the ball's pixels that its colour should cover.
+        core: if not 0, the smaller share that a third colour, "core", should cover.
+        light: how much the brightness may change, as the standard deviation of its log.
     """
     if not np.size(ball):
         raise BallhawkError("there are no ball pixels to learn a colour from")
-    on_ball, on_field, elsewhere = _density(ball), _density(field), _density(other)
+    on_ball, on_field, elsewhere = (_density(pixels, light) for pixels in (ball, field, other))
     odds = on_ball / (on_field + elsewhere + 0.1 / LEVELS**3)
     is_ball = _most(on_ball * (odds > 1), odds, keep)
-    is_field = _most(on_field, on_field, 0.995) & (on_field > 0.3 * (elsewhere if np.size(other) else _density(_GRAYS)))
-    return ColorTable.from_cells({BALL: is_ball, FIELD: is_field & ~is_ball})
+    not_field = elsewhere if np.size(other) else _density(_GRAYS, light)
+    colors = {BALL: is_ball, FIELD: _most(on_field, on_field, 0.995) & (on_field > 0.3 * not_field) & ~is_ball}
+    if core:
+        colors[CORE] = is_ball & _most(on_ball * (odds > 1), odds, core)
+    return ColorTable.from_cells(colors)
 
 
 def sample_frames(frames: Iterable[tuple[Array, Sequence[Box]]], *, white: bool = False) -> Samples:
@@ -108,7 +114,7 @@ def _like(tint: Array, model: Array) -> Array:
     return np.linalg.norm(tint - model, axis=-1) < max(0.55 * float(np.linalg.norm(model)), 0.04)
 
 
-def _density(bgr: Array) -> Array:
+def _density(bgr: Array, light: float) -> Array:
     """The (64, 64, 64) distribution over YUV of these pixels under other light. Fewer pixels are spread wider."""
     pixels = np.asarray(bgr, np.float32).reshape(-1, 3)
     if not len(pixels):
@@ -116,7 +122,7 @@ def _density(bgr: Array) -> Array:
     rng = np.random.default_rng(0)
     doubt = 1 + 1.5 / len(pixels) ** 0.25
     drawn = pixels[rng.integers(len(pixels), size=_DRAWS)]
-    gain, saturation = np.exp(rng.standard_normal((2, _DRAWS, 1), np.float32) * doubt * [[[_GAIN]], [[_SATURATION]]])
+    gain, saturation = np.exp(rng.standard_normal((2, _DRAWS, 1), np.float32) * doubt * [[[light]], [[_SATURATION]]])
     drawn *= np.exp(rng.standard_normal(drawn.shape, np.float32) * _CAST)
     gray = drawn.mean(1, keepdims=True)
     cells = bgr_to_yuv(np.clip((gray + (drawn - gray) * saturation) * gain, 0, 255)) // (256 // LEVELS)

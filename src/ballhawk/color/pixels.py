@@ -53,6 +53,8 @@ def layout_of(frame: Array, encoding: str) -> Array:
 
 @lru_cache(64)
 def _layout(encoding: str, width: int, height: int) -> Array:
+    if encoding.startswith("bayer") and min(width, height) < 2:
+        encoding = "mono8"  # too small to hold all three colours
     if encoding in _PLANES:
         sharing, starts = (_ALL, _ALL, _ALL, 0), [(0, 0, channel) for channel in _PLANES[encoding]]
     elif encoding == "nv12":

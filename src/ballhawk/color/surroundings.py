@@ -8,8 +8,8 @@ from ballhawk.color.compiled import inline
 from ballhawk.color.pixels import Pixels, look_up
 from ballhawk.core import Array
 
-IS_BALL, IS_FIELD = 1, 2
-"""The bits of a lookup of (ball, field)."""
+IS_BALL, IS_FIELD, IS_CORE = 1, 2, 4
+"""The bits of a lookup of (ball, field, core)."""
 
 _RUNNER_UP = 0.7
 _SPOKES = 12
@@ -39,15 +39,27 @@ def setting(pixels: Pixels, x: float, y: float, half_width: float, half_height: 
                 field += flags == IS_FIELD
     if seen < 2:
         return 0.0
-    apart = ramp(ball / seen, 0.4, 0.05)
+    # What the frame's edge hides could be the rest of an arm or a goal.
+    apart = ramp(ball / seen, 0.4, 0.05) * (0.75 + 0.25 * seen / (2 * _SPOKES))
     return apart * ramp(field / seen, 0.25, 0.75) if on_field else apart
+
+
+@inline
+def vividness(pixels: Pixels, x: float, y: float, radius: float, dull: float) -> float:
+    """1 if the middle of a disc shows the core of the ball's colour, and `dull` if it could be skin or a goal."""
+    core = 0
+    for down in (-0.5, 0.0, 0.5):
+        row = min(max(int(y + down * radius), 0), pixels.height - 1)
+        for across in (-0.5, 0.0, 0.5):
+            core += look_up(pixels, min(max(int(x + across * radius), 0), pixels.width - 1), row) & IS_CORE != 0
+    return dull + (1 - dull) * ramp(core, 0, 2)
 
 
 @inline
 def needs_field(pixels: Pixels, required: bool) -> bool:
     """Whether a ball must lie on field colour: always if `required`, or else if an eighth of the frame has it."""
-    if required or not pixels.width * pixels.height:
-        return required
+    if required:
+        return True
     field = 0
     for row in range(1, 16, 2):
         for column in range(1, 16, 2):
@@ -58,7 +70,7 @@ def needs_field(pixels: Pixels, required: bool) -> bool:
 @inline
 def size_score(pixels: Pixels, radius: float) -> float:
     """0 for a speck, and near 1 from a radius of a few pixels. Of two perfect balls, the larger scores higher."""
-    ample = 2 + min(max(pixels.width, pixels.height), 640) / 320
+    ample = 1 + min(max(pixels.width, pixels.height), 640) / 213
     return ramp(radius, 0.7, ample) * (1 - 0.2 / math.sqrt(max(radius, 1)))
 
 

@@ -26,6 +26,8 @@ from ballhawk.sources import check_frame
 
 BALL = "ball"
 FIELD = "field"
+CORE = "core"
+"""The part of the ball's colour that is hardest to mistake for anything else."""
 MAX_COLORS = 32
 
 _STRIDE = 256 // LEVELS
@@ -64,7 +66,7 @@ class ColorTable:
         self.bins = np.ascontiguousarray(bins)
         self.cells = np.ascontiguousarray(cells)
         self.raw_yuv = raw_yuv
-        self._lookups: dict[tuple[tuple[str, ...], bool], Array] = {}
+        self._lookups: dict[tuple[tuple[str | None, ...], bool], Array] = {}
 
     @classmethod
     def from_cells(cls, colors: Mapping[str, Array]) -> ColorTable:
@@ -102,10 +104,10 @@ class ColorTable:
         bins = np.take_along_axis(self.bins, _FULL_RANGE.astype(int), 1)
         return ColorTable(self.names, bins, self.cells, raw_yuv=True)
 
-    def lookup(self, names: Sequence[str], encoding: str) -> Array:
+    def lookup(self, names: Sequence[str | None], encoding: str) -> Array:
         """A byte for each cell of the encoding's own colour space, whose bit `i` says that it is `names[i]`.
 
-        It is the fast way to read scattered pixels, and rounds each channel to 64 levels.
+        It is the fast way to read scattered pixels, and rounds each channel to 64 levels. None leaves a bit unset.
         """
         key = (tuple(names), encoding in YUV_ENCODINGS)
         if key not in self._lookups:
@@ -115,7 +117,8 @@ class ColorTable:
             bits = self.for_encoding(encoding).classify(yuv).ravel()
             lookup = np.zeros(bits.shape, np.uint8)
             for place, name in enumerate(names):
-                lookup |= (bits >> self.index(name) & 1).astype(np.uint8) << place
+                if name is not None:
+                    lookup |= (bits >> self.index(name) & 1).astype(np.uint8) << place
             self._lookups[key] = lookup
         return self._lookups[key]
 

@@ -7,11 +7,10 @@ from ballhawk.color import ColorTable, field_outline
 from ballhawk.core import Array, Detector
 from ballhawk.detectors.blobs import BlobsDetector
 from ballhawk.detectors.blobs.detector import MAX_CANDIDATES
+from ballhawk.detectors.blobs.models import BallColors
 from ballhawk.pictures.drawing import FOUND, REJECTED, draw_ball
 
-BALL_PAINT = (0, 128, 255)
-FIELD_PAINT = (40, 130, 40)
-
+_FIELD_PAINT, _BALL_PAINT, _CORE_PAINT = (40, 130, 40), (0, 190, 255), (0, 100, 255)
 _MOST_REJECTED = 5
 
 
@@ -22,16 +21,16 @@ def explain(detector: BlobsDetector, bgr: Array) -> dict[str, Array]:
     weight = max(1, bgr.shape[1] // 500)
     for _, _, _, _, left, top, width, height in detector.regions(bgr)[:MAX_CANDIDATES]:
         cv2.rectangle(regions, (left - 1, top - 1), (left + width, top + height), (255, 255, 255), weight)
-    if len(detector.colors) > 1 and len(outline := field_outline(detector.table.mask(bgr, detector.colors[1]))):
+    if detector.colors.field and len(outline := field_outline(detector.table.mask(bgr, detector.colors.field))):
         cv2.polylines(regions, [outline.round().astype(np.int32)], True, REJECTED, weight)
     return {"Colour segmentation": painted, "Regions and field outline": regions, "Balls": candidates(detector, bgr)}
 
 
-def segmentation(table: ColorTable, colors: tuple[str, ...], bgr: Array) -> Array:
-    """Paint the (ball, field) colours, and any others in a colour of their own, over a dim grey copy of the frame."""
+def segmentation(table: ColorTable, colors: BallColors, bgr: Array) -> Array:
+    """Paint the field, the ball and its core, and any others in a colour of their own, over the frame in dim grey."""
     canvas = cv2.cvtColor(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) // 3, cv2.COLOR_GRAY2BGR)
-    paints = dict(zip(colors, (BALL_PAINT, FIELD_PAINT), strict=False))
-    for name in [*(name for name in table.names if name not in colors), *reversed(colors)]:
+    paints = {colors.field: _FIELD_PAINT, colors.ball: _BALL_PAINT, colors.core: _CORE_PAINT}
+    for name in [*(name for name in table.names if name not in paints), *filter(None, paints)]:
         inside = table.mask(bgr, name).view(bool)
         if inside.any():
             canvas[inside] = paints.get(name) or bgr[inside].mean(0)

@@ -20,17 +20,23 @@ from ballhawk.sources import read_image
 MAX_FRAMES = 400
 """Colours are learned from at most this many frames with a ball, and as many without, spread evenly over the sets."""
 
-KEEP = 0.8
-"""The share of the balls' pixels that the ball colour covers. The rest are highlights, shadow and the worst blur."""
+_KEEP, _CORE = 0.82, 0.55
+"""The shares of the balls' pixels that the ball colour and its core cover. The rest are highlights, shadow and blur."""
+_LIGHT = 0.33
 
 _LOG = logging.getLogger(__name__)
 
 
 def train_blobs(labels: Sequence[LabelSet], *, progress: Progress = silent) -> Model:
     """Return a `blobs` model with the ball and field colours of labelled frames. A few frames are enough."""
-    model = table_model(learn_table(*_samples(labels, progress), keep=KEEP))
+    model = color_model(_samples(labels, progress))
     model.card |= provenance(labels)
     return model
+
+
+def color_model(samples: Samples) -> Model:
+    """Return the `blobs` model of sampled pixels."""
+    return table_model(learn_table(*samples, keep=_KEEP, core=_CORE, light=_LIGHT))
 
 
 def train_thresholds(labels: Sequence[LabelSet], *, progress: Progress = silent) -> list[Color]:
@@ -90,7 +96,7 @@ def _samples(labels: Sequence[LabelSet], progress: Progress) -> Samples:
 def _box(own: Array, rest: Array, cost: float) -> tuple[tuple[int, int], ...]:
     """The YUV box that holds the largest share of `own`, less `cost` times its share of `rest`: one axis at a time."""
     yuv = bgr_to_yuv(np.r_[own, rest])
-    worth = np.r_[np.full(len(own), 1 / len(own)), np.full(len(rest), -cost / len(rest))]
+    worth = np.r_[np.full(len(own), 1 / len(own)), np.full(len(rest), -cost / max(len(rest), 1))]
     loose = np.clip(np.percentile(yuv[: len(own)], (1, 99), 0).T + np.outer((25, 8, 8), (-1, 1)), 0, 255).astype(int)
     bounds = loose.copy()
     for axis in (2, 1, 0) * 3:

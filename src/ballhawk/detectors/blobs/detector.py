@@ -9,7 +9,7 @@ from ballhawk.color import Region, RegionFinder
 from ballhawk.color.compiled import given, kernel
 from ballhawk.color.pixels import FRAME, LAYOUT, LOOKUP, layout_of, open_pixels
 from ballhawk.color.runs import AREA, BOTTOM, LEFT, RIGHT, SUM_X, SUM_Y, TOP
-from ballhawk.color.surroundings import needs_field, ramp, rank, setting, size_score
+from ballhawk.color.surroundings import needs_field, ramp, rank, setting, size_score, vividness
 from ballhawk.core import Array, Ball, Detector, Model
 from ballhawk.detectors.blobs.models import ball_colors
 from ballhawk.sources import check_frame
@@ -18,6 +18,7 @@ MAX_CANDIDATES = 128
 """Only this many of the largest regions are scored."""
 
 _MIN_AREA = 4
+_DULL = 0.6
 _NOISY = 1 / 150
 """With more regions than this for each pixel, a frame is noise, and regions of up to `_NOISE_AREA` arise by chance."""
 _NOISE_AREA = 256
@@ -30,7 +31,7 @@ class BlobsDetector(Detector):
         self.model = model
         self.threshold = model.threshold
         self.table, self.colors, self._field_required = ball_colors(model)
-        self._finder = RegionFinder(self.table, self.colors[:1], {self.colors[0]: float(model.settings["merge"])})
+        self._finder = RegionFinder(self.table, [self.colors.ball], {self.colors.ball: float(model.settings["merge"])})
 
     def regions(self, frame: Array, encoding: str = "bgr8") -> list[Region]:
         """Return the merged regions of ball colour, largest first."""
@@ -67,7 +68,7 @@ def _pick(frame: Array, layout: Array, lookup: Array, regions: Array, field_requ
         fullness = ramp(area / (width * height), 0.25, 0.65)
         score = roundness * fullness * size_score(pixels, radius)
         if score > 0:
-            score *= setting(pixels, x, y, width / 2, height / 2, on_field)
+            score *= setting(pixels, x, y, width / 2, height / 2, on_field) * vividness(pixels, x, y, radius, _DULL)
             balls[count, 0], balls[count, 1], balls[count, 3] = x, y, score
             balls[count, 2] = max(width, height) / 2 if cut else max(radius, min(width, height) / 2)
             count += 1

@@ -33,11 +33,17 @@ class PcrDetector(Detector):
         form: Any = published if self.published else windows
         if not fits or shape[1] <= form.OUTPUTS or not (np.abs(self.weights) < 1e6).all():
             raise ValueError("the regression's weights do not fit its form")
-        self._detect: Callable[..., Array] = form.detect()
+        # Calling the machine code itself saves matching the types of arguments that are checked already.
+        self._detect: Callable[..., Array] = form.detect().get_overload(form.detect().signatures[0])
+        self._last: tuple[Any, ...] = (None, None, None)
 
     def detect(self, frame: Array, encoding: str = "bgr8") -> list[Ball]:
         """Return the balls in a uint8 frame, best score first."""
         frame, encoding = check_frame(frame, encoding)
-        layout, lookup = layout_of(frame, encoding), self.table.lookup(self.colors, encoding)
-        balls = self._detect(frame, layout, lookup, self.weights, *self._options, self.threshold)
+        shape, known, arguments = self._last
+        if shape != frame.shape or known != encoding:
+            lookup = self.table.lookup(self.colors, encoding)
+            arguments = (layout_of(frame, encoding), lookup, self.weights, *self._options)
+            self._last = frame.shape, encoding, arguments
+        balls = self._detect(frame, *arguments, self.threshold)
         return list(map(Ball._make, balls.tolist())) if len(balls) else []

@@ -1,6 +1,7 @@
 """The coarse stage: where a staggered grid of samples meets the ball's colour."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -11,26 +12,37 @@ from ballhawk.color.pixels import Pixels, fetch, fetch_row, look_at, look_up, pl
 from ballhawk.color.surroundings import IS_BALL, IS_FIELD
 from ballhawk.core import Array
 
-SAMPLES = 4800
 MAX_SEEDS = 256
 
+_CELLS = 80 * 60
+"""A frame holds about this many squares whose side is the grid's step."""
 _EACH_BYTE = 0x0101010101010101
 _PROBES = 12
 _ROWS_AHEAD, _PAGES_AHEAD = 4, 12
-"""How many rows of samples ahead their pixels are fetched, and the ends of the row, to have its pages looked up."""
+"""How many rows ahead the samples are fetched, and how many just a row's ends, to have its memory pages looked up."""
+
+
+class Grid(NamedTuple):
+    """The even number of pixels between samples, the number between rows, and the highest row that is read."""
+
+    step: int
+    gap: int
+    top: int
 
 
 @inline
-def grid_step(pixels: Pixels) -> int:
-    """The even number of pixels between samples."""
-    return 2 * max(1, int(math.sqrt(pixels.width * pixels.height / SAMPLES) / 2 + 0.5))
+def lay_grid(pixels: Pixels, on_field: bool) -> Grid:
+    """Spread the rows over the field. Where it fills the frame the camera looks down, at near balls, so they thin."""
+    step = 2 * max(1, int(math.sqrt(pixels.width * pixels.height / _CELLS) / 2 + 0.5))
+    top = _field_top(pixels, step) if on_field else 0
+    return Grid(step, max(step, 3 * step * (pixels.height - top) // (2 * pixels.height)), top)
 
 
 @inline
-def _field_top(pixels: Pixels, step: int, bottom: int) -> int:
+def _field_top(pixels: Pixels, step: int) -> int:
     """A row a little above the highest sight of the field, or 0 if a few probes see none."""
     spacing = pixels.width // _PROBES & -2
-    for y in range(bottom % step + step, pixels.height, 4 * step):
+    for y in range(2 * step, pixels.height if spacing else 0, 4 * step):
         fetch_row(pixels, y + 8 * step, spacing // 2, pixels.width - 1, spacing)
         start, seen = places(pixels, spacing // 2, y), 0
         for probe in range(_PROBES):
@@ -44,16 +56,19 @@ def _field_top(pixels: Pixels, step: int, bottom: int) -> int:
 def _alone(pixels: Pixels, x: int, y: int, reach: int) -> bool:
     """Whether a sample is a stray pixel, with none of its colour beside it or none above and below."""
     across = look_up(pixels, max(x - reach, 0), y) | look_up(pixels, min(x + reach, pixels.width - 1), y)
+    if not across & IS_BALL:
+        return True
     down = look_up(pixels, x, max(y - reach, 0)) | look_up(pixels, x, min(y + reach, pixels.height - 1))
-    return not across & down & IS_BALL
+    return not down & IS_BALL
 
 
 @inline
-def _scan_row(pixels: Pixels, first: int, y: int, step: int, top: int, flags: Array) -> int:
+def _scan_row(pixels: Pixels, grid: Grid, first: int, y: int, flags: Array) -> int:
     """Look up a row of samples and return their count. Fetching a later row bit by bit overlaps it with the work."""
+    step, gap, top = grid
     stride, columns = step * pixels.column_bytes, (pixels.width - first + step - 1) // step
-    start, later = places(pixels, first, y), places(pixels, first, max(y - _ROWS_AHEAD * step, top))[0]
-    fetch_row(pixels, max(y - _PAGES_AHEAD * step, top), 0, pixels.width - 1, pixels.width - 1)
+    start, later = places(pixels, first, y), places(pixels, first, max(y - _ROWS_AHEAD * gap, top))[0]
+    fetch_row(pixels, max(y - _PAGES_AHEAD * gap, top), 0, pixels.width - 1, pixels.width - 1)
     for group in range(columns // 8):
         fetch(later + 8 * group * stride, 8 * stride, stride)
         for place in range(8):
@@ -65,22 +80,22 @@ def _scan_row(pixels: Pixels, first: int, y: int, step: int, top: int, flags: Ar
 
 
 @inline
-def find_seeds(pixels: Pixels, step: int, on_field: bool) -> Array:
+def find_seeds(pixels: Pixels, grid: Grid) -> Array:
     """Return the (left, top, right, bottom) of each cluster of ball-coloured samples, from the bottom of the frame."""
+    step, gap, top = grid
+    bottom = pixels.height - 1 - step // 4
+    for row in range(_PAGES_AHEAD):
+        fetch_row(pixels, bottom - row * gap, 0, pixels.width - 1, step if row < _ROWS_AHEAD else pixels.width - 1)
     seeds = np.empty((MAX_SEEDS, 4), np.int64)
     words = np.zeros(pixels.width // step // 8 + 2, np.uint64)
     flags = words.view(np.uint8)
     count = first_open = 0
-    bottom = pixels.height - 1 - step // 4
-    for row in range(_PAGES_AHEAD):
-        fetch_row(pixels, bottom - row * step, 0, pixels.width - 1, step if row < _ROWS_AHEAD else pixels.width - 1)
-    top = _field_top(pixels, step, bottom) if on_field else 0
-    for y in range(bottom, top - 1, -step):
-        first = step // 4 + (y // step & 1) * (step // 2)
+    for row, y in enumerate(range(bottom, top - 1, -gap)):
+        first = step // 4 + (~row & 1) * (step // 2)
         if first >= pixels.width:
             continue
-        columns = _scan_row(pixels, first, y, step, top, flags)
-        while first_open < count and seeds[first_open, 1] > y + 2 * step:
+        columns = _scan_row(pixels, grid, first, y, flags)
+        while first_open < count and seeds[first_open, 1] > y + 2 * gap:
             first_open += 1
         for index in range((columns + 7) // 8):
             word = words[index] & uint64(_EACH_BYTE * IS_BALL)
@@ -97,7 +112,7 @@ def find_seeds(pixels: Pixels, step: int, on_field: bool) -> Array:
                     continue
                 for seed in range(first_open, count):
                     beside = seeds[seed, 0] - step <= right and left <= seeds[seed, 2] + step
-                    if beside and seeds[seed, 1] <= y + 2 * step:
+                    if beside and seeds[seed, 1] <= y + 2 * gap:
                         seeds[seed, 0], seeds[seed, 2] = min(seeds[seed, 0], left), max(seeds[seed, 2], right)
                         seeds[seed, 1] = y
                         break

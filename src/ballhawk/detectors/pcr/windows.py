@@ -14,10 +14,10 @@ from numba import boolean, float32, float64
 
 from ballhawk.color.compiled import given, inline, inline_fast, kernel
 from ballhawk.color.pixels import FRAME, LAYOUT, LOOKUP, Pixels, fetch_row, look_up, open_pixels
-from ballhawk.color.surroundings import IS_BALL, needs_field, ramp, rank, setting, size_score
+from ballhawk.color.surroundings import IS_BALL, needs_field, ramp, rank, setting, size_score, vividness
 from ballhawk.core import Array
 from ballhawk.detectors.pcr.published import MIN_SAMPLES
-from ballhawk.detectors.pcr.seeds import find_seeds, grid_step
+from ballhawk.detectors.pcr.seeds import find_seeds, lay_grid
 
 SIDE = 16
 INPUTS = SIDE * SIDE
@@ -27,6 +27,7 @@ ZOOM = 1.6
 """A window's half side, in radii."""
 THRESHOLD = 0.6
 
+_DULL = 0.75
 _PASSES = 3
 _MAX_TRIES = 24
 
@@ -44,7 +45,7 @@ class Window(NamedTuple):
 
 @inline
 def _place(pixels: Pixels, x: float, y: float, half: float) -> Window:
-    half = min(half, min(pixels.width, pixels.height) / 2)
+    half = min(max(half, 1.0), min(pixels.width, pixels.height) / 2)
     inside_x, inside_y = min(max(x, half), pixels.width - half), min(max(y, half), pixels.height - half)
     kind = int(inside_x != x) + 2 * int(inside_y != y)
     return Window(inside_x, inside_y, half, -1 if inside_x < x else 1, -1 if inside_y < y else 1, kind)
@@ -130,19 +131,20 @@ def detect(
 ) -> Array:
     """Return a row of x, y, radius and score for each candidate. Only with `beyond` can a centre leave the frame."""
     pixels = open_pixels(frame, layout, lookup)
-    step, on_field = grid_step(pixels), needs_field(pixels, field_required)
-    seeds = find_seeds(pixels, step, on_field)
+    on_field = needs_field(pixels, field_required)
+    grid = lay_grid(pixels, on_field)
+    seeds, step = find_seeds(pixels, grid), grid.step
     balls, image = np.empty((_MAX_TRIES, 4)), np.empty(INPUTS, np.float32)
     count = tries = 0
     for seed in range(len(seeds)):
         width, height = seeds[seed, 2] - seeds[seed, 0], seeds[seed, 3] - seeds[seed, 1]
         x, y, extent = seeds[seed, 0] + (width + 1) / 2, seeds[seed, 1] + (height + 1) / 2, max(width, height)
-        if setting(pixels, x, y, (width + step) / 2, (height + step) / 2, on_field) <= 0.05:
+        if setting(pixels, x, y, (width + step) / 2, (height + grid.gap) / 2, on_field) <= 0.05:
             continue
         least = max(0.55 * extent, step)
         x, y, radius, cosine = _refine(pixels, weights, image, x, y, max(extent + step / 2, 1.6 * step) / 2, least)
         score = ramp(cosine, 0.55, 0.85) * ramp(2 * radius / max(extent, 1), 0.3, 0.65) * size_score(pixels, radius)
-        score *= setting(pixels, x, y, radius, radius, on_field)
+        score *= setting(pixels, x, y, radius, radius, on_field) * vividness(pixels, x, y, radius, _DULL)
         if not beyond:
             x, y = min(max(x, 0.5), pixels.width - 0.5), min(max(y, 0.5), pixels.height - 0.5)
         if score > 0:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ballhawk.color import learn_table, sample_frames
+from ballhawk.color import sample_frames
 from ballhawk.color.pixels import layout_of
 from ballhawk.core import Array, Ball, BallhawkError, Frame, Model, Progress, silent
-from ballhawk.detectors.blobs import BlobsDetector, preset, table_model
+from ballhawk.detectors.blobs import BlobsDetector, preset
 from ballhawk.labels import Box, LabelSet
 from ballhawk.sources import check_frame, to_bgr
-from ballhawk.training.blobs import KEEP, MAX_FRAMES, labelled_images, provenance, train_blobs
+from ballhawk.training.blobs import MAX_FRAMES, color_model, labelled_images, provenance, train_blobs
 from ballhawk.training.pcr.forms import Example, Form, Published, Windows
 
 MAX_REAL = 856
@@ -56,7 +56,7 @@ def train_pcr(
         for frame in recordings:
             lessons.teach(frame)
     else:
-        colors = table_model(learn_table(*sample_frames(lessons.teach_all(recordings)), keep=KEEP))
+        colors = color_model(sample_frames(lessons.teach_all(recordings)))
     lessons.require_ball()
     model = Model("pcr", form.threshold, colors.settings | form.settings, dict(colors.card), dict(colors.arrays))
     model.arrays["weights"] = form.fit(lessons.kept, lessons.rng).astype(np.float32)
