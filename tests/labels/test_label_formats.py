@@ -95,12 +95,16 @@ def lay_out(folder, files, *, change=lambda text: text, images=("é a.jpg", "b.j
     return folder
 
 
+def as_windows(text):
+    return "\ufeff\r\n" + text.replace("\n", "\r\n") + "\r\n\r\n"
+
+
 def balls(labels):
     return {frame.path.name: [tuple(round(v, 3) for v in box[:4]) for box in frame.boxes] for frame in labels.frames}
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("change", [str, lambda text: "\ufeff\r\n" + text.replace("\n", "\r\n") + "\r\n\r\n"])
+@pytest.mark.parametrize("change", [str, as_windows, lambda text: text.replace("\n", "\r")])
 def test_each_format_tells_a_ball_from_no_ball_from_unlabelled(tmp_path, name, change):
     lay_out(tmp_path, SAMPLES[name], change=change)
     (tmp_path / "README.txt").write_text("Frames of 2 games | by us\n")
@@ -169,13 +173,18 @@ def test_cvat_video_tracks(tmp_path):
     "value",
     [
         {"x": 30, "y": 10, "width": 15, "height": 40, "rotation": 90, "rectanglelabels": ["ball"]},
-        {"x": 20, "y": 25, "radiusX": 10, "radiusY": 15, "ellipselabels": ["ball"]},
+        {"x": "20", "y": 25, "radiusX": "10", "radiusY": 15, "ellipselabels": ["ball"]},
         {"points": [[10, 10], [30, 20], [20, 40]], "polygonlabels": ["ball"]},
     ],
 )
 def test_label_studio_shapes(tmp_path, value):
     task = {"data": {"image": "b.jpg"}, "annotations": [{"result": [{**LS_SIZE, "value": value}]}]}
     assert balls(read_labels(lay_out(tmp_path, {"p.json": json.dumps([task])}))) == {"b.jpg": [BALL]}
+
+
+def test_labelme_whose_embedded_image_comes_first(tmp_path):
+    labels = {"imageData": "A" * 100_000, "shapes": [{"label": "ball", "points": [[20, 10], [60, 40]]}]}
+    assert balls(read_labels(lay_out(tmp_path, {"b.json": json.dumps(labels)}))) == {"b.jpg": [BALL]}
 
 
 def test_yolo_pose_rows_use_their_box(tmp_path):

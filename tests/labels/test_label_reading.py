@@ -127,10 +127,14 @@ def test_two_files_must_agree_on_an_image_unless_it_was_edited(tmp_path):
     assert read_labels(tmp_path).frames[0].boxes[0].left == 5
 
 
-def test_an_emptied_label_file_in_a_folder_is_reported(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.xml", b""), ("a.xml", "<annotation></annotation>".encode("utf-16")), ("a.json", b'// mine\n{"shapes": []}')],
+)
+def test_a_spoilt_label_file_in_a_folder_is_reported(tmp_path, name, content):
     images(tmp_path, "a.jpg")
-    (tmp_path / "a.xml").touch()
-    with pytest.raises(InputError, match=r"a\.xml: is empty"):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: is empty, cut short, or not plain"):
         read_labels(tmp_path)
 
 
@@ -159,14 +163,25 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines_and_can_be_added_to(tmp
         assert list(Journal(tmp_path, "").frames) == expected
 
 
-def test_the_first_journal_format_still_opens_and_a_later_one_is_refused(tmp_path):
-    images(tmp_path, "a.jpg")
-    line = (
-        '{"image": "a.jpg", "width": 200, "height": 100, "status": "confirmed", "balls": [{"bbox": [5, 5, 10, 10]}]}\n'
-    )
-    (tmp_path / NAME).write_text('{"format": 1}\n' + line)
-    assert read_labels(tmp_path).frames == [frame(tmp_path, "a.jpg")]
-    for text, cause in (('{"format": 2}\n', "upgrade"), ('{"format": 1}\n{"ima\n', "line 2 is damaged")):
-        (tmp_path / NAME).write_text(text + line)
-        with pytest.raises(InputError, match=cause):
-            read_labels(tmp_path)
+def test_a_journal_finds_its_images_after_a_copy_respells_their_accents(tmp_path):
+    images(tmp_path, "caf\u00e9.jpg")
+    Journal(tmp_path, "").append([frame(tmp_path, "cafe\u0301.jpg")], {})
+    assert read_labels(tmp_path).frames == [frame(tmp_path, "caf\u00e9.jpg")]
+
+
+def test_a_journal_that_is_deleted_while_open_starts_again(tmp_path):
+    journal = Journal(tmp_path, "")
+    journal.append([frame(tmp_path, "a.jpg"), frame(tmp_path, "b.jpg")], {})
+    journal.file.unlink()
+    journal.append([frame(tmp_path, "c.jpg")], {})
+    assert list(journal.frames) == ["c.jpg"] and Journal(tmp_path, "").header == {"format": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('{"format": 2}', "upgrade"), ('{"ima', "line 2 is damaged"), ('{"status": "confirmed", "balls": []}', "line 2")],
+)
+def test_a_later_or_damaged_journal_is_refused(tmp_path, line, cause):
+    (tmp_path / NAME).write_text(f'{{"format": 1}}\n{line}\n')
+    with pytest.raises(InputError, match=cause):
+        read_labels(tmp_path)

@@ -34,8 +34,8 @@ class _Format(NamedTuple):
 
 
 _FORMATS = (
-    _Format("LabelMe", b"{", rb'"shapes"\s*:\s*\[|"imagePath"', labelme.read),
-    _Format("COCO", b"{", rb'"file_name"|"image_id"|"images"\s*:\s*\[\s*\]', coco.read),
+    _Format("LabelMe", b"{", rb'"shapes"\s*:\s*\[|"image(Path|Data)"', labelme.read),
+    _Format("COCO", b"{", rb'"(file_name|image_id|segmentation)"|"images"\s*:\s*\[\s*\]', coco.read),
     _Format("Label Studio", b"[", rb'"(original_width|was_cancelled|annotation_id|annotations)"', labelstudio.read),
     _Format("Label Studio", b"{", rb'"(original_width|was_cancelled)"', labelstudio.read),
     _Format("CVAT", b"<", rb"<annotations[\s>]", cvat.read),
@@ -129,7 +129,7 @@ class Discovery:
             found = None
         if found is None:
             if self.is_folder and self._looks_meant(file, head):
-                raise InputError(file, "is empty or cut short")
+                raise InputError(file, "is empty, cut short, or not plain JSON or XML in UTF-8")
             return None
         data = head if len(head) < _HEAD_BYTES - len(codecs.BOM_UTF8) else _content(file)
         with _parsing(file, found.name):
@@ -149,9 +149,10 @@ class Discovery:
         return "labels" in map(str.lower, file.parts[-4:-1]) or bool(self._dataset_of(file.parent).names)
 
     def _looks_meant(self, file: Path, head: bytes) -> bool:
-        """Whether an unknown file has a label file's name, and ends too early to show its format."""
+        """Whether an unknown file has a label file's name, and starts or ends too badly to show its format."""
         unfinished = len(head) < _HEAD_BYTES // 2 and not head.rstrip().endswith((b"}", b"]", b">"))
-        if not unfinished or file.suffix.lower() not in (".json", ".xml"):
+        garbled = not head.lstrip().startswith((b"{", b"[", b"<"))
+        if not (unfinished or garbled) or file.suffix.lower() not in (".json", ".xml"):
             return False
         return "annotations" in file.name.lower() or bool(self.finder.for_sidecar(str(file)))
 

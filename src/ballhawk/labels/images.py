@@ -125,7 +125,7 @@ class Finder:
             child = join(top, name)
             usual = name.lower() in IMAGE_FOLDERS
             places += [(folder, child) for folder, _ in self.walk(child)] if usual else [(child, top)]
-        index = defaultdict(list)
+        index: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
         for folder, start in places:
             folders = _fold(folder[len(start) :]).split(os.sep)[1:]
             for key, files in self._by_name(folder).items():

@@ -5,7 +5,9 @@ The first line is a header. Each other line is the whole state of one image, and
 
 import json
 import os
+import unicodedata
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +39,10 @@ class Journal:
 
     def refresh(self) -> bytes:
         """Read what was added since the last call, by any process. Return what follows the last line break."""
-        if not self.file.exists():
+        size = self.file.stat().st_size if self.file.exists() else 0
+        if size < self._offset:  # somebody deleted it, or put an older copy back
+            self.header, self.frames, self._offset, self._lines = {}, {}, 0, 0
+        if size == self._offset:
             return b""
         with self.file.open("rb") as stream:
             stream.seek(self._offset)
@@ -53,7 +58,7 @@ class Journal:
     def _take(self, line: bytes) -> None:
         try:
             record = json.loads(line) if line.strip() else {}
-            if "image" in record:
+            if "image" in record or "balls" in record:
                 frame = self._frame(record)
                 self.frames[frame.name] = frame
             elif record.get("format", 0) > FORMAT_VERSION:
@@ -72,7 +77,16 @@ class Journal:
             flags = ball.get("blurred") is True, ball.get("concealed") is True
             boxes.append(Box(left, top, width, height, *flags, float(ball.get("score", 1))))
         size = stated_size(record.get("width"), record.get("height"))
-        return LabelledFrame(self.root, self._prefix + record["image"], size, tuple(boxes), record["status"])
+        name = record["image"]
+        if not name.isascii() and name not in self._spellings[0]:
+            name = self._spellings[1].get(unicodedata.normalize("NFC", name), name)
+        return LabelledFrame(self.root, self._prefix + name, size, tuple(boxes), record["status"])
+
+    @cached_property
+    def _spellings(self) -> tuple[set[str], dict[str, str]]:
+        """The folder's file names, and the same by their composed form: a copy to or from macOS respells accents."""
+        names = {path.name for path in self.file.parent.iterdir()}
+        return names, {unicodedata.normalize("NFC", name): name for name in names}
 
     def append(self, frames: Iterable[LabelledFrame], header: dict[str, Any], *, durable: bool = True) -> None:
         """Add frames, and the values of `header` that are new. If `durable`, wait until they are on the disk."""

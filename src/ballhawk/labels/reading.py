@@ -54,7 +54,8 @@ def read_labels(path: str | Path, *, class_name: str | None = None, images: bool
 
 
 def _missing(names: Sequence[str], total: int) -> str:
-    return f"{len(names)} of {total} images are missing ({', '.join(names[:3])}{', ...' * (len(names) > 3)})"
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:3])
+    return f"{len(names)} of {total} images are missing ({shown}{', ...' * (len(names) > 3)})"
 
 
 def is_possible(box: Box, size: tuple[int, int] | None) -> bool:

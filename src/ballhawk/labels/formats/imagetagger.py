@@ -18,7 +18,7 @@ def read(file: Path, data: bytes) -> Sheet:
     columns = _COLUMNS
     entries: dict[str, Entry] = {}
     titles = []
-    for number, line in enumerate(map(str.strip, data.decode("utf-8-sig").split("\n")), 1):
+    for number, line in enumerate(map(str.strip, data.decode("utf-8-sig").splitlines()), 1):
         if header := _FORMAT.fullmatch(line):
             columns = header[1].lower().split("|")
         elif line.count("|") < 2 and (not entries or not line or line[0] in "[#"):

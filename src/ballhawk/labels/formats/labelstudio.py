@@ -66,12 +66,12 @@ def _entry(name: str, regions: list[dict[str, Any]]) -> Entry:
 def _box(region: dict[str, Any], across: float, down: float) -> Box:
     """`across` and `down` are pixels to the per cent."""
     if "points" in region:
-        return outline((x * across, y * down) for x, y in region["points"])
+        return outline((float(x) * across, float(y) * down) for x, y in region["points"])
     if "radiusX" not in region and "height" not in region:
         return NO_EXTENT
-    x, y, degrees = region["x"] * across, region["y"] * down, region.get("rotation") or 0
+    x, y, degrees = float(region["x"]) * across, float(region["y"]) * down, float(region.get("rotation") or 0)
     if "radiusX" in region:
-        return turned(x, y, 2 * region["radiusX"] * across, 2 * region["radiusY"] * down, degrees)
-    width, height = region["width"] * across, region["height"] * down
+        return turned(x, y, 2 * float(region["radiusX"]) * across, 2 * float(region["radiusY"]) * down, degrees)
+    width, height = float(region["width"]) * across, float(region["height"]) * down
     to_centre = complex(width, height) / 2 * cmath.rect(1, math.radians(degrees))  # it turns about its top-left corner
     return turned(x + to_centre.real, y + to_centre.imag, width, height, degrees)
