@@ -140,6 +140,8 @@ def test_an_edit_that_does_not_reach_the_server_is_not_shown_as_saved(visit, fol
     page.route(
         "**/api/frames/*", lambda route: held.append(route) if route.request.method == "PUT" else route.fallback()
     )
+    page.reload()  # Chromium may take a moment to intercept on a page that is already loaded
+    shows(page, 1)
     with page.expect_request(lambda request: request.method == "PUT"):
         page.keyboard.press("Enter")
     shows(page, 2)

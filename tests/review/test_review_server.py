@@ -147,6 +147,12 @@ def test_crops_come_most_suspect_first(connect, labelled_folder):
     assert [keys(client).index(item["key"]) + 1 for item in ranking(client, "crops")] == [4, 2, 3, 1]
 
 
+def test_a_ball_that_the_model_misses_is_more_suspect_than_a_find_that_it_rejects(connect, finder, labelled_folder):
+    finder.threshold = 0.85  # above the unlabelled find in frame 2, at 0.8, and the labelled ball in frame 3, at 0.4
+    client = connect(labelled_folder)
+    assert [keys(client).index(item["key"]) + 1 for item in ranking(client, "crops")] == [4, 3, 2, 1]
+
+
 def test_wrong_patches_come_first_and_a_correction_moves_the_file(connect, patch_folder):
     client = connect(patch_folder)
     first = {item["name"]: item["key"] for item in ranking(client, "patches")[:2]}

@@ -1,9 +1,9 @@
-"""A colour table from a few clicks on the ball and the field."""
+"""The colour clicks of a folder: storing them, and showing their table as a mask."""
 
 import json
 import threading
 import zlib
-from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import cv2
@@ -16,10 +16,10 @@ from ballhawk.sources import read_image
 
 CLICKS = "clicked-colors.json"
 MODEL = "clicked-colors.ballhawk"
+FORMAT_VERSION = 1
 
 Kind: TypeAlias = Literal["ball", "field", "other"]
 
-_KINDS = ("ball", "field", "other")
 _MASK_SIDE = 960
 _TINTS = np.array([(0, 0, 0, 150), (200, 60, 255, 235), (140, 220, 60, 120), (200, 60, 255, 235)], np.uint8)
 """BGRA for neither, ball, field and both."""
@@ -40,7 +40,10 @@ class ColorPicker:
             return [], ""
         data = self._file.read_bytes()
         try:
-            clicks = json.loads(data)["clicks"]
+            stored = json.loads(data)
+            if stored["format"] > FORMAT_VERSION:
+                raise InputError(self._file, f"has format version {stored['format']}; upgrade ballhawk to read it")
+            clicks = stored["clicks"]
             for click in clicks:
                 click.update(image=str(click["image"]), x=int(click["x"]), y=int(click["y"]), kind=str(click["kind"]))
                 click["bgr"] = np.array(click["bgr"], np.uint8).reshape(-1, 3).tolist()
@@ -79,14 +82,14 @@ class ColorPicker:
     def _save(self, clicks: list[dict[str, Any]]) -> dict[str, Any]:
         from ballhawk.detectors.blobs.models import table_model  # numba is slow to import
 
-        table = _learn(clicks)
+        table = self._learn(clicks)
         if table is None:
             self._model.unlink(missing_ok=True)
         else:
             model = table_model(table)
             model.card["data"] = f"{len(clicks)} clicks in 'ballhawk label'"
             model.save(self._model)
-        write_atomic(self._file, json.dumps({"format": 1, "clicks": clicks}))
+        write_atomic(self._file, json.dumps({"format": FORMAT_VERSION, "clicks": clicks}))
         self._table = self._read()[1], table
         return self.state()
 
@@ -95,19 +98,20 @@ class ColorPicker:
         with self._lock:
             clicks, revision = self._read()
             if self._table[0] != revision:
-                self._table = revision, _learn(clicks)
+                self._table = revision, self._learn(clicks)
             table = self._table[1]
         if table is None:
             raise BallhawkError("click the ball first")
         bgr = read_image(self._shelf.root / self._shelf.name(key))
-        flags = table.flags(bgr, _KINDS[:2], step=1 + (max(bgr.shape) - 1) // _MASK_SIDE)
+        flags = table.flags(bgr, ("ball", "field"), step=1 + (max(bgr.shape) - 1) // _MASK_SIDE)
         return cv2.imencode(".png", _TINTS[flags])[1].tobytes()
 
+    def _learn(self, clicks: list[dict[str, Any]]) -> Any:
+        """Return a `ColorTable`, or None until the ball has been clicked."""
+        from ballhawk.review.clicks import learn_from_clicks
 
-def _learn(clicks: Sequence[dict[str, Any]]) -> Any:
-    """Return a `ColorTable`, or None until the ball has been clicked."""
-    from ballhawk.color import learn_table
-
-    pixels = [[pixel for click in clicks if click["kind"] == kind for pixel in click["bgr"]] for kind in _KINDS]
-    ball, field, other = (np.array(each, np.uint8).reshape(-1, 3) for each in pixels)
-    return learn_table(ball, field, other) if len(ball) else None
+        names, frames = {click["image"] for click in clicks if click["kind"] == "ball"}, {}
+        for name in sorted(names):
+            with suppress(BallhawkError):  # a click keeps its own pixels, so it outlives its frame
+                frames[name] = read_image(self._shelf.root / self._shelf.name(self._shelf.key(name)))
+        return learn_from_clicks(clicks, frames) if names else None

@@ -7,6 +7,7 @@ from ballhawk.core import Ball, InputError
 from ballhawk.evaluation.matching import hits
 from ballhawk.labels import Box
 from ballhawk.labels.labelset import CONFIRMED
+from ballhawk.review.proposals import belief
 from ballhawk.review.session import Session, describe
 
 MOST_SHOWN = 3000
@@ -18,6 +19,7 @@ def rank_crops(session: Session) -> dict[str, Any]:
     """Run the model on more frames, and return the progress; once all are done, also the ranking.
 
     A labelled ball is as suspect as the model's score for it is low, and an unlabelled find as its score is high.
+    Every label that the model contradicts at its threshold comes before any that it agrees with.
     """
     frames = {key: frame for key, frame in session.frames().items() if frame and frame.status == CONFIRMED}
     deadline, opinions = None, {}
@@ -30,15 +32,16 @@ def rank_crops(session: Session) -> dict[str, Any]:
             opinions[key] = session.opinion(key)
         except InputError:  # the frame view names a damaged image
             continue
+    threshold = session.threshold
     crops: list[tuple[float, str, Box, float]] = []
     for key, found in opinions.items():
         candidates, labelled = (*found.proposals, *found.hints), frames[key].boxes
         for box in labelled:
             score = max((each.score for each in candidates if _same(each, box)), default=0.0)
-            crops.append((1 - score, key, box, score))
-        crops += [
-            (each.score, key, each, each.score) for each in candidates if not any(_same(each, b) for b in labelled)
-        ]
+            crops.append((1 - belief(score, threshold), key, box, score))
+        for each in candidates:
+            if not any(_same(each, box) for box in labelled):
+                crops.append((belief(each.score, threshold), key, each, each.score))
     shown = sorted(crops, key=lambda crop: -crop[0])[:MOST_SHOWN]
     return {
         "count": len(crops),

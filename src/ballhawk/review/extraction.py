@@ -42,7 +42,7 @@ class Extraction:
 
 class _Pick(NamedTuple):
     source: Path
-    index: int
+    number: int
     still: bool
     jpeg: bytes | None
     """None for an image file, which is copied as it is."""
@@ -126,7 +126,7 @@ def _write(folder: Path, journals: list[Journal], origin: Path, picks: list[_Pic
         labels.append([], header)
     home, frames = labels.file.parent, []
     for pick in picks:
-        stem = pick.source.stem if pick.still else f"{home.name}_{pick.index:07d}"
+        stem = pick.source.stem if pick.still else f"{home.name}_{pick.number:07d}"
         path = _unused(home, stem, ".jpg" if pick.jpeg else pick.source.suffix)
         write_atomic(path, pick.jpeg or pick.source.read_bytes())
         name = f"{home.name}/{path.name}"

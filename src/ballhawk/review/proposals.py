@@ -8,7 +8,7 @@ from ballhawk.labels.reading import is_possible
 
 _MOST = 20
 _HINTS = 3
-_HINT_SHARE = 0.2
+_HINT_SHARE = 0.35
 """A hint scores at least this share of the threshold."""
 
 
@@ -35,8 +35,13 @@ def opinion(detector: Detector, bgr: Array) -> Opinion:
     boxes = [box for ball in balls if is_possible(box := _box(ball, size), size)]
     proposals = [box for box in boxes if box.score >= threshold]
     hints = [box for box in boxes if _HINT_SHARE * threshold <= box.score < threshold][:_HINTS]
-    doubts = (min(box.score / max(threshold, 1e-6), (1 - box.score) / max(1 - threshold, 1e-6)) for box in boxes)
-    return Opinion(size, tuple(proposals), tuple(hints), max(doubts, default=0.0))
+    doubt = max((1 - abs(2 * belief(box.score, threshold) - 1) for box in boxes), default=0.0)
+    return Opinion(size, tuple(proposals), tuple(hints), doubt)
+
+
+def belief(score: float, threshold: float) -> float:
+    """Return a score on a scale from 0 to 1 that has the model's threshold at 0.5."""
+    return score / threshold / 2 if score < threshold else 1 - (1 - score) / max(1 - threshold, 1e-6) / 2
 
 
 def _box(ball: Ball, size: tuple[int, int]) -> Box:

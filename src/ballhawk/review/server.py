@@ -27,7 +27,7 @@ from ballhawk.review.session import Session
 
 DEFAULT_PORT = 8421
 
-_STATUS_CODES = {ConflictError: 409, UnknownError: 404}
+_STATUS_CODES: dict[type, int] = {ConflictError: 409, UnknownError: 404}
 
 
 class _Box(BaseModel):
@@ -67,12 +67,13 @@ def create_app(folder: Path, detector: Detector, *, class_name: str | None = Non
     """Return the application for a folder of frames or of patches, or raise `InputError`."""
     if not folder.is_dir():
         cause = "is not a folder" if folder.exists() else "No such file or directory"
-        raise InputError(folder, f"{cause}; name a folder of frames, such as 'ballhawk extract' writes")
+        raise InputError(folder, f"{cause}; name the folder that holds the frames, and their labels if they have any")
     if not os.access(folder, os.W_OK):
         raise InputError(folder, "cannot be written, so no label could be saved")
     patches = PatchReview(folder, detector)
-    session = Session(folder, detector, class_name=class_name, skip=patches.subfolders())
-    if not session.shelf.names and not patches.subfolders():
+    verdicts = patches.subfolders()
+    session = Session(folder, detector, class_name=class_name, skip=verdicts)
+    if not session.shelf.names and not verdicts:
         raise InputError(folder, "holds no images; 'ballhawk extract' picks them from videos and bags")
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard)

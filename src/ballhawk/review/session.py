@@ -34,7 +34,7 @@ class Session:
     ) -> None:
         survey = Survey(folder, class_name)
         survey.report()
-        self.folder, self.detector = folder, detector
+        self.folder, self.threshold, self._detector = folder, detector.threshold, detector
         self._labelled, self._journals = survey.frames, survey.journals
         self._header = {"class": class_name} if class_name else {}
         self._opinions: dict[str, Opinion] = {}
@@ -77,7 +77,7 @@ class Session:
         if key not in self._opinions:
             bgr = read_image(self.folder / self.shelf.name(key))
             with self._model_lock:
-                self._opinions[key] = opinion(self.detector, bgr)
+                self._opinions[key] = opinion(self._detector, bgr)
         return self._opinions[key]
 
     def show(self, key: str) -> dict[str, Any]:

@@ -60,7 +60,9 @@ export class ColorsView {
 
   /** `place` gives the click's index, once the earlier edits are through. */
   #remove(place) {
-    this.#save(() => (place() < 0 ? this.#state : request("DELETE", `colors/${place()}?revision=${this.#state.revision}`)));
+    this.#save(() => {
+      return place() < 0 ? this.#state : request("DELETE", `colors/${place()}?revision=${this.#state.revision}`);
+    });
   }
 
   #save(send) {
@@ -79,7 +81,7 @@ export class ColorsView {
     find("#swatches").replaceChildren(...swatches);
     find("#color-model").hidden = !state.model;
     const { path } = this.store;
-    find("#color-model code:last-child").textContent = `ballhawk detect ${path} -m ${path}/${state.model}`;
+    find("#color-model .command").textContent = `ballhawk detect ${path} -m ${path}/${state.model}`;
     this.#loadMask();
   }
 

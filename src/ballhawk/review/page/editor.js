@@ -133,13 +133,14 @@ export class Editor {
   #outline(context, box, color, caption, selected) {
     const { x, y } = this.viewer.toScreen(box.left, box.top);
     const [width, height] = [box.width * this.viewer.scale, box.height * this.viewer.scale];
+    const baseline = y > 18 ? y - 7 : Math.min(y + height + 16, this.viewer.canvas.clientHeight - 6);
     context.font = "600 12px system-ui, sans-serif";
     Object.assign(context, { strokeStyle: "#00000090", lineWidth: 3.5, lineJoin: "round" });
     context.strokeRect(x, y, width, height);
-    context.strokeText(caption, x, Math.max(y - 7, 12));
+    context.strokeText(caption, x, baseline);
     Object.assign(context, { strokeStyle: color, fillStyle: color, lineWidth: 1.5 });
     context.strokeRect(x, y, width, height);
-    context.fillText(caption, x, Math.max(y - 7, 12));
+    context.fillText(caption, x, baseline);
     for (const [across, down] of selected ? [[0, 0], [1, 0], [0, 1], [1, 1]] : []) {
       context.fillRect(x + across * width - 3, y + down * height - 3, 6, 6);
     }

@@ -32,7 +32,7 @@ export class FramesView {
     this.timeline.addEventListener("click", ({ offsetX }) => {
       this.open(Math.floor((offsetX / this.timeline.clientWidth) * store.frames.length));
     });
-    find("#finished code").textContent = `ballhawk adapt ${store.path} -o venue.ballhawk`;
+    find("#finished .command").textContent = `ballhawk adapt ${store.path} -o venue.ballhawk`;
   }
 
   async open(index = this.store.index) {

@@ -113,8 +113,8 @@ export class CropsView extends Grid {
 
   /** The index of the frame's box that is this crop's, or -1. */
   #place({ frame, box }) {
-    const same = (other) => ["left", "top", "width", "height"].every((side) => Math.abs(other[side] - box[side]) < 0.01);
-    return frame.state.boxes.findIndex(same);
+    const sides = ["left", "top", "width", "height"];
+    return frame.state.boxes.findIndex((other) => sides.every((side) => Math.abs(other[side] - box[side]) < 0.01));
   }
 
   verdict(item) {
@@ -145,6 +145,10 @@ export class PatchesView extends Grid {
     this.#history = [];
     const judge = byModel ? "the patch model" : "a quick classifier fitted to the other patches";
     find("#judge").textContent = count ? `Each number is the score of ${judge}.` : "";
+    const { path, frames } = this.store;
+    const data = frames.length ? `${path} ${path}/patches` : path;
+    find("#train .command").textContent = `ballhawk train patch ${data} -o patch.ballhawk`;
+    find("#train").hidden = !count;
   }
 
   empty() {
