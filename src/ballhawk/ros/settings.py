@@ -25,7 +25,7 @@ class ModelSettings:
 
     def changed(self: _Self, values: Mapping[str, Any], *, live: bool = False) -> _Self:
         """Return these settings with new values, or raise `BallhawkError`. Some cannot be changed `live`."""
-        checked = {}
+        checked: dict[str, Any] = {}
         for name, value in values.items():
             old = getattr(self, name)
             checked[name] = value = float(value) if type(old) is float and type(value) is int else value
