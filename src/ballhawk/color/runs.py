@@ -72,8 +72,11 @@ def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array)
         for x in range(width):
             _, u, v = _bgr_pixel(rows, x, y)
             marks[x] = _within(u, v, box)
-        for pair in range((width + 1) // 2):
+        pairs = (width + 1) // 2
+        for pair in range(pairs):
             marks[pair] = marks[2 * pair] | marks[2 * pair + 1]
+        for pair in range(pairs, pairs + 8):  # marks are read eight at a time, and these lie past the row's end
+            marks[pair] = 0
         return 1
     if packing:
         for pair in range(rows.shape[1] // 4):

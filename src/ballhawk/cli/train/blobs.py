@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from ballhawk.cli import options
 from ballhawk.cli.terminal import progress_bar
@@ -12,12 +12,10 @@ from ballhawk.core import check_output
 
 def command(
     data: Annotated[list[Path], Argument(help="A few labelled frames, in any label format.")],
-    output: Annotated[
-        Path, Option("--output", "-o", help="The model to write, or a CMVision file if it ends in .txt.")
-    ],
+    output: options.ModelOutput,
     class_name: options.ClassName = None,
 ) -> None:
-    """Learn the colours of a one-colour ball and of the field."""
+    """Learn the colours of a one-colour ball and of the field. An output ending in .txt is a CMVision file."""
     from ballhawk.color import write_colors
     from ballhawk.detectors.blobs import read_color_model
     from ballhawk.labels import read_labels
