@@ -20,7 +20,7 @@ from processes import print_table, run_command
 import ballhawk
 from ballhawk.evaluation import Matches, match
 from ballhawk.evaluation.matching import FAR
-from ballhawk.evaluation.timing import Latency, timed
+from ballhawk.evaluation.timing import Latency, cpu_name, timed
 from ballhawk.labels import LabelledFrame, read_labels
 from ballhawk.sources import read_image
 
@@ -83,7 +83,8 @@ def main() -> None:
 
     threshold = detector.model.threshold
     tpr, fdr = nao[OURS].rates(threshold)
-    print(f"Times are {'CPU' if options.cpu_time else 'wall-clock'} times of {len(seconds[OURS])} frames of 640x480.")
+    kind = "CPU" if options.cpu_time else "wall-clock"
+    print(f"Times are {kind} times of {len(seconds[OURS])} frames of 640x480, on {cpu_name()}.")
     print(f"At its default threshold, {threshold:.2f}, ballhawk has TPR {tpr:.3f} and FDR {fdr:.3f} on the NAO set.")
     chosen = ["-m", options.model] if options.model else []
     costs = [run_command("detect", sets[0][0].path, *chosen) for _ in range(6)][1:]

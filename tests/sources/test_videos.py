@@ -95,3 +95,15 @@ def test_ctrl_c_keeps_the_frames_written_but_no_frames_replace_nothing(tmp_path)
             raise KeyboardInterrupt
         assert len(list(read_frames(tmp_path / "a.mp4"))) == 3
         assert [path.name for path in tmp_path.iterdir()] == ["a.mp4"]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
+def test_a_damaged_video_gives_frames_or_errors_that_name_it(tmp_path, name):
+    path, chance, errors = film(tmp_path / name, count=12), np.random.default_rng(0), []
+    whole = np.fromfile(path, np.uint8)
+    for _ in range(20):
+        data = whole.copy()
+        data[chance.integers(0, len(data) // 2, 30)] = chance.integers(0, 256, 30)
+        data.tofile(path)
+        assert all(frame.pixels.shape[2] == 3 for frame in read_frames(path, on_error=errors.append))
+    assert errors and all(str(error).startswith(f"{path}: ") for error in errors)

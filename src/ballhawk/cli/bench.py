@@ -1,7 +1,5 @@
 """`ballhawk bench`."""
 
-import platform
-import re
 from itertools import islice
 from json import dumps
 from pathlib import Path
@@ -32,13 +30,13 @@ def command(
     import cv2
 
     from ballhawk.detectors import load
-    from ballhawk.evaluation.timing import Latency, time_calls
+    from ballhawk.evaluation.timing import Latency, cpu_name, time_calls
     from ballhawk.sources import check_frame, frame_size, read_frames, to_bgr
-    from ballhawk.sources.encodings import canonical, from_bgr
+    from ballhawk.sources.encodings import canonical, from_bgr, parse_size
 
     if not 0 < seconds <= 3600:
         raise BallhawkError(f"--seconds must be above 0 and at most 3600, got {seconds}")
-    wanted = _parse_size(size) if size else None
+    wanted = parse_size(size) if size else None
     detector = load(model, threshold=threshold, threads=threads, device=device, ball_color=ball_color)
     cv2.setNumThreads(threads)
     if inputs:
@@ -52,28 +50,12 @@ def command(
         images = [to_bgr(*frame) for frame in frames]
         frames = [(from_bgr(cv2.resize(bgr, wanted) if wanted else bgr, encoding), encoding) for bgr in images]
     times = time_calls(lambda frame: detector.detect(*frame), frames, seconds)
-    median, p99 = Latency.of(times)
+    (median, p99), cpu = Latency.of(times), cpu_name()
     (width, height), encoding, fps = frame_size(*check_frame(*frames[0])), frames[0][1], len(times) / sum(times)
     if json:
         setting = {"method": detector.model.method, "width": width, "height": height, "encoding": encoding}
-        machine = {"threads": threads, "device": device, "cpu": _cpu()}
+        machine = {"threads": threads, "device": device, "cpu": cpu}
         print(dumps(setting | machine | {"calls": len(times), "median_ms": median, "p99_ms": p99, "fps": fps}))
     else:
-        print(f"{detector.model.method}, {width}x{height} {encoding}, threads {threads}, device {device}, {_cpu()}")
+        print(f"{detector.model.method}, {width}x{height} {encoding}, threads {threads}, device {device}, {cpu}")
         print(f"median {median:.3f} ms, 99th percentile {p99:.3f} ms, {fps:.0f} frames a second ({len(times)} calls)")
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    from ballhawk.sources.encodings import check_size
-
-    if not (sides := re.fullmatch(r"([1-9]\d{0,5})[xX]([1-9]\d{0,5})", text)):
-        raise BallhawkError(f"--size must be a width and a height, such as 640x480, got {text!r}")
-    size = int(sides[1]), int(sides[2])
-    check_size(*size)
-    return size
-
-
-def _cpu() -> str:
-    listing = Path("/proc/cpuinfo")
-    named = re.search(r"^model name\s*: (.+)", listing.read_text(), re.MULTILINE) if listing.exists() else None
-    return named[1] if named else platform.machine()

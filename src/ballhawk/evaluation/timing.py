@@ -1,7 +1,10 @@
 """Timing a call from a decoded frame to balls."""
 
+import platform
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -41,3 +44,10 @@ def time_calls(call: Callable[[_Item], object], items: Sequence[_Item], seconds:
     while not times or time.perf_counter() < deadline:
         times += timed(call, [items[len(times) % len(items)]])[1]
     return times
+
+
+def cpu_name() -> str:
+    """The processor's model, or else its architecture."""
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*: (.+)", listing.read_text(), re.MULTILINE) if listing.exists() else None
+    return named[1] if named else platform.machine()

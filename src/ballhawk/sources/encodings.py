@@ -1,11 +1,12 @@
 """Pixel encodings: their names, their array shapes and their conversion to BGR."""
 
+import re
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from ballhawk.core import Array, FrameError
+from ballhawk.core import Array, BallhawkError, FrameError
 
 MAX_PIXELS = 40_000_000
 """The largest frame. 8K video has 33 million pixels."""
@@ -94,6 +95,15 @@ def check_size(width: int, height: int) -> None:
     """Raise `FrameError` if a frame of this size is past the pixel limit."""
     if width * height > MAX_PIXELS:
         raise FrameError(f"{width}x{height} is past the limit of {MAX_PIXELS // 10**6} million pixels")
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Return the (width, height) of a --size option, such as 640x480."""
+    if not (sides := re.fullmatch(r"([1-9]\d{0,5})[xX]([1-9]\d{0,5})", text)):
+        raise BallhawkError(f"--size must be a width and a height, such as 640x480, got {text!r}")
+    size = int(sides[1]), int(sides[2])
+    check_size(*size)
+    return size
 
 
 def frame_size(frame: Array, encoding: str) -> tuple[int, int]:

@@ -36,7 +36,9 @@ def check_folder(folder: Path) -> None:
             try:
                 unpack_zstd(file.read(_SAMPLE_BYTES))
             except ExpansionError:
-                raise InputError(path, "expands more than 1000 times; if it is sound, unpack it with zstd -d") from None
+                raise InputError(
+                    path, "expands more than 1,024 times; if it is sound, unpack it with zstd -d"
+                ) from None
 
 
 def _unpack(codec: Callable[[], Any], data: bytes, _size: int = 0) -> bytes:
