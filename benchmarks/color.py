@@ -48,6 +48,8 @@ def train(folder, scratch):
         model = scratch / "model.ballhawk"
         seconds = run_command("train", *arguments, "-o", model).seconds
         trained[name] = ballhawk.load(model), seconds
+    run_command("train", "blobs", folder, "-o", scratch / "colors.txt")
+    trained["`blobs`, as a CMVision file"] = ballhawk.load(scratch / "colors.txt"), None
     return trained | {"`-m orange`": (ballhawk.load("orange"), None)}
 
 
@@ -126,9 +128,7 @@ def main():
     truth, rows = [frame.boxes for frame in test], []
     for name, (detector, seconds) in trained.items():
         rates = (match(truth, detector.detect_batch(*version)).rates(0) for version in versions.values())
-        rows.append(
-            [name, *(f"{tpr:.3f} / {fdr:.3f}" for tpr, fdr in rates), f"{seconds:.1f} s" if seconds else "none"]
-        )
+        rows.append([name, *(f"{tpr:.3f} / {fdr:.3f}" for tpr, fdr in rates), f"{seconds:.1f} s" if seconds else ""])
     print_table(["TPR / FDR", *versions, "Training"], rows)
 
     bgr = [cv2.resize(image, SIZE) for image in images]

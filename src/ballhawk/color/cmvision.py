@@ -45,7 +45,7 @@ def read_colors(path: str | PathLike[str]) -> list[Color]:
     sections = _sections(Path(path))
     named, boxes = sections["[colors]"], sections["[thresholds]"]
     if not named:
-        raise InputError(path, "line 1: expected a CMVision colour file, with colours under [Colors]")
+        raise InputError(path, "line 1: expected a CMVision colour file in UTF-8, with colours under [Colors]")
     if len(named) > MAX_COLORS:
         raise InputError(path, f"line {named[MAX_COLORS][0]}: a file holds at most {MAX_COLORS} colours")
     if len(named) > len(boxes):

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba import types
-from numba.extending import is_jitted
+from numba import extending, types
+from numba.cpython.unsafe import numbers
+from numba.np.unsafe import ndarray
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
@@ -16,6 +17,11 @@ inline: Callable[[Callable[..., Any]], Any] = numba.njit(forceinline=True, **_OP
 """Marks a helper that is compiled into the kernels that call it."""
 inline_fast: Callable[[Callable[..., Any]], Any] = numba.njit(forceinline=True, fastmath=True, **_OPTIONS)
 """The same for a sum of floats, which may then be taken in any order."""
+
+# numba annotates an intrinsic with the arguments that define it, not those that a kernel calls it with.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+trailing_zeros: Any = numbers.trailing_zeros
+to_fixed_tuple: Any = ndarray.to_fixed_tuple
 
 
 def given(dtype: str, dimensions: int, layout: Any = "C") -> Any:
@@ -28,7 +34,7 @@ def _source_files(function: Callable[..., Any], found: set[str]) -> set[str]:
     if function.__code__.co_filename not in found:
         found.add(function.__code__.co_filename)
         for value in function.__globals__.values():
-            if is_jitted(value):
+            if extending.is_jitted(value):
                 _source_files(value.py_func, found)
     return found
 

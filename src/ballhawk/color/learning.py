@@ -127,7 +127,7 @@ def _density(bgr: Array, light: float) -> Array:
     gray = drawn.mean(1, keepdims=True)
     cells = bgr_to_yuv(np.clip((gray + (drawn - gray) * saturation) * gain, 0, 255)) // (256 // LEVELS)
     counts = np.bincount(np.ravel_multi_index(tuple(cells.T), (LEVELS,) * 3), minlength=LEVELS**3)
-    density = counts.reshape((LEVELS,) * 3).astype(np.float32) / _DRAWS
+    density: Array = counts.reshape((LEVELS,) * 3).astype(np.float32) / _DRAWS
     for sigma in (2, 0.6 * doubt, 0.6 * doubt):
         blurred = cv2.GaussianBlur(density.reshape(LEVELS, -1), (1, 0), 0, sigmaY=sigma)
         density = np.moveaxis(blurred.reshape(density.shape), 0, -1)

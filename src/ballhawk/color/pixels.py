@@ -7,9 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, void
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from ballhawk.color.compiled import given, inline
+from ballhawk.color.compiled import given, inline, intrinsic
 from ballhawk.core import Array
 from ballhawk.sources import frame_size
 
@@ -105,7 +104,7 @@ def open_pixels(frame: Array, layout: Array, lookup: Array) -> Pixels:
     """Prepare for `look_up`. The arrays must be arguments of the kernel, so that they outlive the result."""
     starts = _start(frame, layout, 6), _start(frame, layout, 9), _start(frame, layout, 12)
     shape = layout[0], layout[1], layout[2], layout[3], layout[4], layout[5]
-    return Pixels(*shape, *starts, frame.strides[0], frame.strides[1], int64(lookup.ctypes.data))
+    return Pixels(*shape, *starts, frame.strides[0], frame.strides[1], int(int64(lookup.ctypes.data)))
 
 
 @inline

@@ -47,7 +47,7 @@ class RegionFinder:
         labels = np.full(table.cells.size, -1, np.int8)
         for label, bit in reversed(list(enumerate(bits))):
             labels[table.cells.ravel() >> bit & 1 == 1] = label
-        chroma = (labels >= 0).reshape(table.cells.shape).any(0)
+        chroma = (labels >= 0).reshape(table.cells.shape).max(0)
         strides = np.array([[table.cells[0].size], [table.cells.shape[2]], [1]], np.uint32)
         self._tables = {}
         for encoding in PACKINGS:

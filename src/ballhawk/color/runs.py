@@ -1,11 +1,11 @@
 """CMVision's inner loops: classify a row, encode it as runs, and join the runs into 4-connected regions."""
 
+from typing import Any
+
 import numpy as np
 from numba import int32, int64, uint8, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from ballhawk.color.compiled import given, inline, kernel
+from ballhawk.color.compiled import given, inline, kernel, to_fixed_tuple, trailing_zeros
 from ballhawk.color.pixels import full_range_yuv
 from ballhawk.core import Array
 
@@ -31,7 +31,7 @@ def _bgr_color(rows: Array, x: int, y: int, offsets: Array, labels: Array) -> in
 
 
 @inline
-def _pair_colors(rows: Array, packing: int, x: int, y: int, offsets: Array, labels: Array) -> tuple[int, int]:
+def _pair_colors(rows: Array, packing: int, x: int, y: int, offsets: Array, labels: Array) -> tuple[Any, Any]:
     """The colours of the pixel at an even x and of the next, or -1 for none."""
     if packing == _BGR:
         second = _bgr_color(rows, x + 1, y, offsets, labels) if 3 * x + 3 < rows.shape[1] else -1
@@ -64,8 +64,8 @@ def _within(u: int, v: int, box: tuple[int, ...]) -> bool:
 
 
 @inline
-def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array) -> int:
-    """Mark the pairs of pixels whose chroma is in an octagon, with vector instructions. Return 0 if none is."""
+def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array) -> bool:
+    """Mark the pairs of pixels whose chroma is in an octagon, with vector instructions. False if none is."""
     row, marked = uint64(y), uint8(0)
     if packing == _BGR:
         width = rows.shape[1] // 3
@@ -77,7 +77,7 @@ def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array)
             marks[pair] = marks[2 * pair] | marks[2 * pair + 1]
         for pair in range(pairs, pairs + 8):  # marks are read eight at a time, and these lie past the row's end
             marks[pair] = 0
-        return 1
+        return True
     if packing:
         for pair in range(rows.shape[1] // 4):
             marks[pair] = mark = uint8(_within(rows[row, 4 * pair], rows[row, 4 * pair + 2], box))
@@ -86,7 +86,7 @@ def _mark(rows: Array, packing: int, y: int, box: tuple[int, ...], marks: Array)
         for pair in range(rows.shape[1] // 4):
             marks[pair] = mark = uint8(_within(rows[row, 4 * pair + 1], rows[row, 4 * pair + 3], box))
             marked = uint8(marked | mark)
-    return marked
+    return marked != 0
 
 
 @inline

@@ -44,7 +44,7 @@ def train_thresholds(labels: Sequence[LabelSet], *, progress: Progress = silent)
     ball, field, other = _samples(labels, progress)
     return [
         Color(name, _box(own, np.r_[other, rival], cost), tuple(map(int, np.median(own, 0)[::-1])), merge, 1)
-        for name, own, rival, cost, merge in ((BALL, ball, field, 10, MERGE), (FIELD, field, ball, 0.5, 0))
+        for name, own, rival, cost, merge in ((BALL, ball, field, 50, MERGE), (FIELD, field, ball, 0.5, 0))
         if len(own)
     ]
 

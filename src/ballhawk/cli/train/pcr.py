@@ -19,7 +19,7 @@ def command(
     ] = None,
     published: Annotated[bool, Option("--published", help="Train the paper's form.")] = False,
     beyond_edge: Annotated[bool, Option("--beyond-edge", help="Let a centre lie outside the frame.")] = False,
-    components: Annotated[int | None, Option(min=1, help="Principal components. Default: 12; published, 400.")] = None,
+    components: Annotated[int | None, Option(min=1, help="Principal components. Default: 12; published, 700.")] = None,
     ball_color: options.BallColor = None,
     class_name: options.ClassName = None,
     topic: options.Topic = None,

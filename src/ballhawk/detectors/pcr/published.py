@@ -1,7 +1,8 @@
 """The paper's algorithm 1: one regression over a fixed grid that spans the frame.
 
 The weights have a row for each sample and a last one for the bias. Their columns are x and y as shares of the frame's
-width and height, with the components folded in, and then the components themselves.
+width and height, with the components folded in, and then the components themselves. Every stray sample drags the
+estimate, so only the core of the ball's colour counts.
 """
 
 import math
@@ -11,7 +12,7 @@ from numba import float64, int64, uint8
 
 from ballhawk.color.compiled import given, inline, kernel
 from ballhawk.color.pixels import FRAME, LAYOUT, LOOKUP, Pixels, look_up, open_pixels
-from ballhawk.color.surroundings import IS_BALL
+from ballhawk.color.surroundings import IS_CORE
 from ballhawk.core import Array
 
 MIN_SAMPLES = 3
@@ -29,7 +30,7 @@ def _sample(pixels: Pixels, image: Array) -> None:
     for row in range(rows):
         y = (2 * row + 1) * pixels.height // (2 * rows)
         for column in range(columns):
-            image[row, column] = look_up(pixels, across[column], y) & IS_BALL
+            image[row, column] = look_up(pixels, across[column], y) & IS_CORE != 0
 
 
 @kernel(FRAME, LAYOUT, LOOKUP, uint8[:, ::1])

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ballhawk.color.compiled import inline
+from ballhawk.color.compiled import inline, trailing_zeros
 from ballhawk.color.pixels import Pixels, fetch, fetch_row, look_at, look_up, places
 from ballhawk.color.surroundings import IS_BALL, IS_FIELD
 from ballhawk.core import Array

@@ -70,7 +70,7 @@ def _sample(pixels: Pixels, window: Window, image: Array) -> int:
 
 
 @inline_fast
-def _dot(weights: Array, kind: int, output: int, image: Array) -> float:
+def _dot(weights: Array, kind: int, output: int, image: Array) -> np.float32:
     total = float32(0)
     for index in range(len(image)):
         total += weights[kind, output, index] * image[index]

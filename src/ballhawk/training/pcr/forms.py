@@ -45,7 +45,7 @@ class Published:
     def __init__(self, components: int | None = None) -> None:
         self.settings: dict[str, Any] = {"form": "published", "grid": list(GRID)}
         self.threshold = published.THRESHOLD
-        self.components = components or 400
+        self.components = components or 700
 
     def examples(self, pixels: tuple[Array, ...], balls: Sequence[Ball], rng: np.random.Generator) -> Iterator[Example]:
         image = np.empty(GRID[::-1], np.uint8)
