@@ -114,7 +114,8 @@ def _split(family: str, network: Any, pixels: Tensor) -> tuple[nn.Module, list[A
     maps = trunk(pixels)
     if maps.ndim != 4:
         raise ValueError("it gives no feature map")
-    convolutions = [*convolution(maps.shape[1], 48, 1), *convolution(48, 48, 3, 1 + (maps.shape[2] > 8))]
+    kernel, stride = (3, 2) if maps.shape[2] > 4 else (1, 1)
+    convolutions = [*convolution(maps.shape[1], 48, kernel, stride), *convolution(48, 48, 3)]
     return trunk, [], convolutions, [nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(48, 2)], 5e-3
 
 

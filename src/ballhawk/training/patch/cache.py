@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from ballhawk.core import Array, InputError, Progress, silent
+from ballhawk.core import Array, InputError, Progress, silent, write_atomic
 from ballhawk.detectors.runtime import open_session
 from ballhawk.training.patch.backbones import Backbone
 
@@ -24,7 +24,7 @@ def default_folder() -> Path:
 
 
 @contextmanager
-def open_store(folder: Path, name: str) -> Iterator[sqlite3.Connection]:
+def _open_store(folder: Path, name: str) -> Iterator[sqlite3.Connection]:
     """Open a table `store` of (key, value). What is committed survives an interruption."""
     path = folder / f"{name}.sqlite"
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,7 +33,7 @@ def open_store(folder: Path, name: str) -> Iterator[sqlite3.Connection]:
             store.execute("CREATE TABLE IF NOT EXISTS store (key BLOB PRIMARY KEY, value BLOB)")
             yield store
     except sqlite3.Error as error:
-        raise InputError(path, f"this cache cannot be used ({error}); delete it, or choose another --cache") from error
+        raise _unusable(path, error) from error
 
 
 def digest(content: bytes | memoryview) -> bytes:
@@ -41,20 +41,19 @@ def digest(content: bytes | memoryview) -> bytes:
     return hashlib.sha256(content).digest()[:16]
 
 
-def fetch(store: sqlite3.Connection, key: bytes) -> bytes | None:
-    """The value of a key, or None."""
-    return next((value for (value,) in store.execute("SELECT value FROM store WHERE key = ?", (key,))), None)
-
-
 def remember(folder: Path, key: bytes, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     """Return the named arrays that are stored under a key, or else make and store them."""
-    with open_store(folder, "frames") as store:
-        if (value := fetch(store, key)) is not None:
-            return safetensors.numpy.load(value)
-        arrays = make()
-        with store:
-            store.execute("REPLACE INTO store VALUES (?, ?)", (key, safetensors.numpy.save(arrays)))
-    return arrays
+    path = folder / f"{key.hex()}.safetensors"
+    if not path.exists():
+        write_atomic(path, safetensors.numpy.save(make()))
+    try:
+        return safetensors.numpy.load_file(path)
+    except safetensors.SafetensorError as error:
+        raise _unusable(path, error) from error
+
+
+def _unusable(path: Path, error: Exception) -> InputError:
+    return InputError(path, f"this cache cannot be used ({error}); delete it, or choose another --cache")
 
 
 class Bottlenecks:
@@ -77,11 +76,11 @@ class Bottlenecks:
         keys = [digest(patch.data) for patch in patches]
         shape = self._compute(patches[:1]).shape[1:]
         bottlenecks = np.empty((len(patches), *shape), np.float16)
-        with open_store(self._folder, self._name) as store:
+        with _open_store(self._folder, self._name) as store:
             missing = []
             for index, key in enumerate(keys):
-                value = fetch(store, key)
-                if value is None or len(value) != bottlenecks[index].nbytes:
+                (value,) = store.execute("SELECT value FROM store WHERE key = ?", (key,)).fetchone() or (b"",)
+                if len(value) != bottlenecks[index].nbytes:
                     missing.append(index)
                 else:
                     bottlenecks[index] = np.frombuffer(value, np.float16).reshape(shape)

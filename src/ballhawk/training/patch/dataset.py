@@ -21,6 +21,7 @@ from ballhawk.training.patch.options import Options
 log = logging.getLogger(__name__)
 
 _COLOR_FRAMES = 300
+_SPLIT_ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
@@ -83,19 +84,17 @@ def _patch_count(frame: LabelledFrame, options: Options) -> int:
 
 
 def split(patches: Patches, share: float, seed: int = 0) -> Array:
-    """Mark the validation patches: whole recordings or, where they are too few, stretches of frames.
-
-    Recordings with a ball and those with none each give their share, so that both classes are measured.
-    """
+    """Mark the validation patches: whole recordings or, where they are too few, stretches of frames, with a ball."""
     sources = ["/".join(name.split(SEPARATOR)[:2]) for name in patches.names]
     with_ball = {source for source, is_ball in zip(sources, patches.is_ball, strict=True) if is_ball}
     stand_ins = [
         LabelledFrame(Path(), source, None, (Box(0, 0, 1, 1),) * (source in with_ball))
         for source in sorted(set(sources))
     ]
-    useful = {frame.recording for frame in stand_ins if frame.boxes}
-    kinds = [[frame for frame in stand_ins if (frame.recording in useful) == kind] for kind in (True, False)]
-    names = {frame.name for frames in kinds if frames for frame in hold_out(frames, share, seed=seed)[1]}
+    for attempt in range(_SPLIT_ATTEMPTS):
+        names = {frame.name for frame in hold_out(stand_ins, share, seed=seed + attempt)[1]}
+        if names & with_ball:
+            break
     held = np.array([source in names for source in sources])
     return held & (len(np.unique(patches.is_ball[~held])) == 2)
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 IMBALANCE = ("class-weights", "balanced", "undersample", "oversample")
 MAX_PATCHES = 500_000
+_MAX_BYTES = 4 << 30
+_PER_SCENE = 90  # about how many patches each rendered scene adds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,7 @@ class Options:
     weights: Path | None = None
     input_size: int | None = None
     imbalance: str = "class-weights"
-    steps: int = 2000
+    steps: int = 1500
     locator_steps: int = 4000
     validation: float = 0.1
     patch_size: int = 50
@@ -64,3 +66,5 @@ class Options:
         for name, (low, high) in limits.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise BallhawkError(f"{name.replace('_', '-')} must be between {low} and {high}, got {value}")
+        if (self.max_patches + _PER_SCENE * self.rendered) * 3 * self.patch_size**2 > _MAX_BYTES:
+            raise BallhawkError(f"the patches would pass {_MAX_BYTES >> 30} GiB; lower --max-patches or --rendered")
