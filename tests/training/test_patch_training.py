@@ -62,6 +62,8 @@ def test_written_patches_train_a_model_on_their_own(cli, rendered_set, tmp_path)
     assert (
         f"{count} of {count} bottlenecks came from the cache" in cli("train", "patch", tmp_path / "patches", *quick).err
     )
+    assert cli("train", "patch", tmp_path / "patches", *quick, "--rendered", 3, "--locator-steps", 3).code == 0
+    assert "locator" in ballhawk.load(tmp_path / "model").model.graphs
     assert ballhawk.load(tmp_path / "model").grid == replace(Options(), patch_size=40, growth=2).grid
 
 

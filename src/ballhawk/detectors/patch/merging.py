@@ -19,7 +19,7 @@ _HALF_STEADY_DRIFT = 0.35
 def adjacent_groups(squares: Array) -> list[Array]:
     """Return the indices of each set of squares that touch, if only at a corner, in order of their first square."""
     low, high = squares[:, :2], squares[:, :2] + squares[:, 2:]
-    touching = ((low[:, None] <= high) & (low <= high[:, None])).all(axis=2)
+    touching: Array = np.all((low[:, None] <= high) & (low <= high[:, None]), axis=2)
     free = np.ones(len(squares), bool)
     groups = []
     while free.any():

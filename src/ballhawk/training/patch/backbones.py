@@ -133,7 +133,7 @@ def _read_weights(path: Path) -> Weights:
     try:
         with path.open("rb") as file:
             safe = file.read(9)[8:] == b"{"
-        state = safetensors.torch.load_file(path) if safe else torch.load(path, "cpu", weights_only=True)
+        state: Any = safetensors.torch.load_file(path) if safe else torch.load(path, "cpu", weights_only=True)
         return {name: tensor.detach() for name, tensor in state.get("state_dict", state).items()}
     except OSError as error:
         raise InputError(path, error.strerror or error) from error

@@ -53,7 +53,7 @@ def gather(sets: Sequence[LabelSet], folders: Sequence[Path], options: Options, 
         log.info("the classifier learns from the patch folders, and the colours and the locator from the labels")
     elif share < 1:
         log.info("keeping %.0f%% of the patches, at random; --max-patches allows more", 100 * share)
-    frames = {}
+    frames: dict[str, LabelledFrame] = {}
     for done, frame in enumerate(listed, 1):
         bgr = read_image(frame.path)
         key = frame_key(frame, bgr)

@@ -24,7 +24,7 @@ class Confusion(NamedTuple):
     true_noball: int
 
     @classmethod
-    def count(cls, is_ball: Array, said_ball: Array) -> "Confusion":
+    def of(cls, is_ball: Array, said_ball: Array) -> "Confusion":
         """Compare two boolean arrays."""
         return cls(*np.bincount(2 * ~is_ball + ~said_ball, minlength=4).tolist())
 
@@ -107,7 +107,7 @@ def fit_head(
             if held.any() and (step == options.steps or (writer and step % -(-options.steps // _REPORTS) == 0)):
                 logits = logits_of(head, held_bottlenecks)
                 log("validation", step, nn.functional.cross_entropy(logits, labels[held]), logits, labels[held])
-                confusion = Confusion.count(is_ball[held], logits.argmax(1).bool().numpy())
+                confusion = Confusion.of(is_ball[held], logits.argmax(1).bool().numpy())
             progress("Training the classifier", step, options.steps)
     return confusion
 

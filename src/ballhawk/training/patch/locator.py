@@ -1,7 +1,7 @@
 """Training the locator, which turns a square that shows a ball into the ball's centre and radius."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -53,15 +53,15 @@ class _Network(nn.Module):
 
 
 def fit_locator(
-    groups: Iterable[tuple[Iterable[Scene], int]], steps: int, seed: int, progress: Progress = silent
+    groups: Sequence[tuple[Iterable[Scene], int]], steps: int, seed: int, progress: Progress = silent
 ) -> bytes:
     """Return the ONNX graph of a locator. It learns equally from each group of (scenes, the balls in them)."""
-    rng, groups = np.random.default_rng(seed), [group for group in groups if group[1]]
+    rng = np.random.default_rng(seed)
     count = min(steps * _VIEWS_PER_STEP, _MAX_VIEWS) / len(groups)
     parts = [part for scenes, balls in groups for scene in scenes for part in _views(scene, count / balls, rng)]
     images, circles = (torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True))
     torch.manual_seed(seed)
-    network = _Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = _Network().to(memory_format=torch.channels_last)
     optimiser = torch.optim.Adam(network.parameters(), _RATE, fused=True)
     for step in range(1, steps + 1):
         batch = torch.randint(len(images), (_BATCH,))

@@ -86,8 +86,6 @@ def _examples(
 def _from_frames(dataset: Dataset, options: Options, folder: Path, progress: Progress) -> dict[str, Array]:
     """The locator and the hard patches need no backbone, so every backbone and strategy shares them in the cache."""
     frames = dataset.learned_frames()
-    if not any(frame.boxes for frame in frames.values()):
-        return {}
     labels = [(key, np.array(frame.boxes, float).tolist()) for key, frame in frames.items()]
     used = options.locator_steps, options.rendered, options.patch_size, options.overlap, options.seed
     key = cache.digest(repr((_RECIPE, used, labels)).encode())
@@ -96,13 +94,13 @@ def _from_frames(dataset: Dataset, options: Options, folder: Path, progress: Pro
 
 def _learn_from(frames: list[LabelledFrame], options: Options, progress: Progress) -> dict[str, Array]:
     rendered, made, locator = render(frames, options.rendered, options.seed, progress), {}, None
-    if options.locator_steps:
-        real = real_scenes(frame for frame in frames if frame.boxes), sum(len(frame.boxes) for frame in frames)
-        groups = [real, (rendered, sum(len(scene.balls) for scene in rendered))]
+    real = real_scenes(frame for frame in frames if frame.boxes), sum(len(frame.boxes) for frame in frames)
+    groups = [group for group in (real, (rendered, sum(len(scene.balls) for scene in rendered))) if group[1]]
+    if options.locator_steps and groups:
         graph = fit_locator(groups, options.locator_steps, options.seed, progress)
         made["locator"], locator = np.frombuffer(graph, np.uint8), Locator(graph)
     if rendered:
-        some = real_scenes(frames[:: -(-len(frames) // len(rendered))])
+        some = real_scenes(frames[:: max(1, -(-len(frames) // len(rendered)))])
         made["images"], made["is_ball"] = hard_patches(some, rendered, locator, options)
     return made
 
