@@ -26,8 +26,8 @@ def main() -> None:
     options = parser.parse_args()
 
     nao, humanoid = (read_labels(options.data / "eval" / name) for name in ("nao", "humanoid"))
-    own = [frame for frame in nao.frames if frame.recording == ROBOT]
-    others = [frame for frame in nao.frames if frame.recording != ROBOT]
+    own = [frame for frame in nao.frames if frame.path.parent.name == ROBOT]
+    others = [frame for frame in nao.frames if frame not in own]
 
     def scores(path: Path) -> list[str]:
         model = Model.read(path)

@@ -70,3 +70,8 @@ def test_a_missing_extra_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     result = cli("export", "-o", tmp_path / "net.onnx")
     assert result.code == 1 and "'export' extra" in result.err
+
+
+def test_a_file_name_cannot_drive_the_terminal(cli, tmp_path):
+    result = cli("info", tmp_path / "a\x1b[2J\nb")
+    assert result.code == 1 and r"a\x1b[2J\nb" in result.err and result.err.count("\n") == 1

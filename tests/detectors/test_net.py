@@ -99,3 +99,11 @@ def test_decode_undoes_encode(x, y, radius):
 def test_a_patch_of_a_better_ball_is_not_a_second_ball():
     whole, patch, neighbour = Ball(100, 100, 50, 0.9), Ball(130, 100, 8, 0.6), Ball(200, 100, 50, 0.7)
     assert stages.suppress([patch, neighbour, whole]) == [whole, neighbour]
+
+
+def test_far_balls_in_neighbouring_cells_are_both_candidates():
+    cells = np.full((6, 6, 4), (-5, 0, 0, -1), np.float32)
+    cells[2, 2, 0], cells[2, 3, 0] = 3, 2
+    assert [(ball.x, ball.y) for ball in stages.read_heat_map(cells, (1, 1), -1, 6)] == [(20, 20), (28, 20)]
+    cells[2, 3, 1] = -1.3  # now it only points at its neighbour's ball
+    assert len(stages.read_heat_map(cells, (1, 1), -1, 6)) == 1

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -81,7 +82,7 @@ def test_command_writes_a_standard_graph(cli, tmp_path):
 @pytest.mark.parametrize(
     ("option", "value", "cause"),
     [
-        ("--size", "vga", "WIDTHxHEIGHT"),
+        ("--size", "vga", "640x480"),
         ("--size", "8x8", "32 or more"),
         ("--size", "90000x90000", "limit"),
         ("--encoding", "nv12", "bgr8 or yuyv"),
@@ -91,3 +92,15 @@ def test_command_writes_a_standard_graph(cli, tmp_path):
 def test_command_refuses(cli, tmp_path, option, value, cause):
     result = cli("export", "-o", tmp_path / "net.onnx", option, value)
     assert result.code == 1 and cause in result.err and not any(tmp_path.iterdir())
+
+
+def test_command_replaces_no_other_kind_of_file(cli, tmp_path):
+    (tmp_path / "frame.jpg").write_bytes(b"mine")
+    result = cli("export", "-o", tmp_path / "frame.jpg")
+    assert result.code == 1 and "not an .onnx" in result.err and (tmp_path / "frame.jpg").read_bytes() == b"mine"
+
+
+def test_command_refuses_a_model_without_its_weights(cli, tmp_path):
+    replace(ballhawk.load().model, arrays={}).save(tmp_path / "bare")
+    result = cli("export", "-m", tmp_path / "bare", "-o", tmp_path / "net.onnx")
+    assert result.code == 1 and "bare: is a damaged model" in result.err

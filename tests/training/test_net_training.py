@@ -11,6 +11,7 @@ from ballhawk.core import InputError, Model
 from ballhawk.detectors import BUNDLED
 from ballhawk.detectors.net import stages
 from ballhawk.detectors.runtime import open_session
+from ballhawk.evaluation import match
 from ballhawk.export.networks import network_graphs
 from ballhawk.labels import Box, LabelledFrame, read_labels
 from ballhawk.labels.split import hold_out
@@ -100,15 +101,15 @@ def test_held_out_frames_are_whole_recordings_or_blocks(sizes):
 
 def test_adapt_repairs_a_model_that_misplaces_balls(rendered_set, monkeypatch):
     start = ballhawk.load().model
-    start.arrays["verifier.head.bias"] += np.array([0, 0.7, 0, 0], np.float32)
+    start.arrays["verifier.head.bias"] += np.array([0, 1, 0, 0], np.float32)
     start.graphs = network_graphs(start.arrays)
     stream = adapt.scene_stream
     monkeypatch.setattr(
-        adapt, "scene_stream", lambda render, seed, _, workers: stream(render, seed, range(40), workers)
+        adapt, "scene_stream", lambda render, seed, _, workers: stream(render, seed, range(60), workers)
     )
     result = adapt.adapt(start, [read_labels(rendered_set)], seconds=3600)
     assert result.improved and result.venue[1].ap > result.venue[0].ap + 0.1
-    assert result.model.graphs != start.graphs and "Adapted for 40 steps" in result.model.card["training"][-1]
+    assert result.model.graphs != start.graphs and "Adapted for 60 steps" in result.model.card["training"][-1]
 
 
 def test_adapt_keeps_the_starting_weights_when_it_does_harm(cli, rendered_set, tmp_path, monkeypatch):
@@ -121,6 +122,12 @@ def test_adapt_keeps_the_starting_weights_when_it_does_harm(cli, rendered_set, t
     assert result.code == 0 and "no better" in result.out and "before" in result.out
     kept, bundled = Model.read(tmp_path / "venue.ballhawk"), Model.read(BUNDLED)
     assert (kept.graphs, kept.threshold) == (bundled.graphs, bundled.threshold)
+
+
+def test_adapt_counts_fewer_errors_at_the_same_ap_as_better():
+    truth, ball = [[Box(0, 0, 20, 20)]], ballhawk.Ball(10, 10, 10, 0.99)
+    noisy, clean = (match(truth, [[ball, ballhawk.Ball(90, 90, 10, score)]]) for score in (0.9, 0.1))
+    assert noisy.ap == clean.ap == 1 and adapt._merit(clean, 0.8) > adapt._merit(noisy, 0.8)
 
 
 def test_adapt_refuses_other_methods(cli, rendered_set, tmp_path):

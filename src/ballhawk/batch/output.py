@@ -6,6 +6,7 @@ from itertools import groupby
 from math import degrees
 
 from ballhawk.batch.serial import Result
+from ballhawk.core.text import printable
 from ballhawk.sources.cameras import LiveCamera
 from ballhawk.tracking import Sighting
 
@@ -34,11 +35,6 @@ def summary_lines(results: Iterable[Result]) -> Iterator[str]:
         lines += 1
     if lines > 1:
         yield f"Total: a ball in {with_ball} of {frames} frames"
-
-
-def printable(text: str) -> str:
-    """Escape what a terminal would act on, or could not encode."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _describe(sighting: Sighting) -> str:

@@ -37,7 +37,7 @@ def _group(package: str, names: Sequence[str], arguments: Sequence[str], summary
 
 
 def _fail(message: object) -> NoReturn:
-    print(f"ballhawk: {message}", file=sys.stderr)
+    logging.getLogger("ballhawk").error("%s", message)
     sys.exit(1)
 
 

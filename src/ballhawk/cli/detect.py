@@ -40,7 +40,7 @@ def command(
 
     from ballhawk.batch import Options, Recipe, detect_parallel, detect_sources
     from ballhawk.batch.annotation import annotate, plan_pictures, write_pictures
-    from ballhawk.batch.output import json_lines, printable, summary_lines
+    from ballhawk.batch.output import json_lines, summary_lines
     from ballhawk.detectors import load
     from ballhawk.sources import find_sources, read_frames
     from ballhawk.sources.source import Shot
@@ -60,7 +60,7 @@ def command(
     def report(error: InputError) -> None:
         nonlocal failed
         failed = True
-        _log.error("%s", printable(str(error)))
+        _log.error("%s", error)
 
     def drawn(results: Iterable["Result"]) -> Iterator["Result"]:
         again = read_frames(sources, on_error=lambda _: None)  # workers send no pixels back

@@ -1,13 +1,12 @@
 """`ballhawk export`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from ballhawk.cli import options
-from ballhawk.core import BallhawkError, check_output, write_atomic
+from ballhawk.core import InputError, check_output, write_atomic
 
 
 def command(
@@ -21,13 +20,13 @@ def command(
     """Write a net model as one ONNX graph: a frame in, rows of x, y, radius and score out."""
     from ballhawk.detectors import BUNDLED, from_model, read_net
     from ballhawk.export.pipeline import export_graph
+    from ballhawk.sources.encodings import parse_size
 
     check_output(output, [model or BUNDLED])
-    sides = re.fullmatch(r"(\d{1,6})x(\d{1,6})", size.lower())
-    if not sides:
-        raise BallhawkError(f"--size {size}: expected WIDTHxHEIGHT, such as 640x480")
+    if output.exists() and output.suffix.lower() != ".onnx":
+        raise InputError(output, "exists and is not an .onnx file; choose another output")
+    frame = parse_size(size)
     detector = from_model(read_net(model), threshold=threshold)
-    frame = int(sides[1]), int(sides[2])
     graph = export_graph(detector.model, frame, encoding=encoding, threshold=detector.threshold, integer=not as_float)
     write_atomic(output, graph)
     print(f"Wrote {output}: {size} {encoding} in, balls scoring {detector.threshold:g} or more out.")

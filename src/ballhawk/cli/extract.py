@@ -24,7 +24,6 @@ def command(
     ball_color: BallColor = None,
 ) -> None:
     """Pick frames that are worth labelling: varied, with no near-duplicates, and hard for the model."""
-    from ballhawk.batch.output import printable
     from ballhawk.detectors import load
     from ballhawk.review.extraction import extract
 
@@ -33,7 +32,7 @@ def command(
     def report(error: InputError) -> None:
         nonlocal errors
         errors += 1
-        _log.error("%s", printable(str(error)))
+        _log.error("%s", error)
 
     detector = load(model, threads=threads, ball_color=ball_color)
     with progress_bar() as progress:

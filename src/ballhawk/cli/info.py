@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument
 
 from ballhawk.cli import options
+from ballhawk.core.text import printable
 
 
 def command(
@@ -27,6 +28,6 @@ def command(
     settings = ", ".join(f"{name} {value}" for name, value in stored.settings.items())
     for title, value in (card | stored.card | {"settings": textwrap.shorten(settings, 500)}).items():
         for index, line in enumerate(value if isinstance(value, list) else [value]):
-            text = "".join(character if character.isprintable() else " " for character in f"{title:10} {line}")
+            text = printable(f"{title:10} {line}")
             text = text if index == 0 else " " * len(title) + text[len(title) :]
             print(textwrap.fill(text, 110, subsequent_indent=" " * 13))

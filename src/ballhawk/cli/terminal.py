@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ballhawk.core import Progress
+from ballhawk.core.text import printable
 
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 30
@@ -15,7 +16,7 @@ _LOG_SECONDS = 30
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"ballhawk: {record.getMessage()}", file=sys.stderr)
+        print(f"ballhawk: {printable(record.getMessage())}", file=sys.stderr)
 
 
 def show_log(logger: logging.Logger) -> None:

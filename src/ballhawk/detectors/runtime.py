@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, on exactly the device that was asked for."""
 
 import os
+from typing import TypeAlias
 
 from ballhawk.core import BallhawkError
 
@@ -10,7 +11,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 _PROVIDERS = {
     "cpu": ["CPUExecutionProvider"],

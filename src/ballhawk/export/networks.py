@@ -65,6 +65,6 @@ def network_graphs(arrays: Mapping[str, Array]) -> dict[str, bytes]:
         for suffix in ("", "-float"):
             graph = Graph()
             result = add_network(graph, "pixels", network, arrays, integer=not suffix)
-            source, output = ["batch", "height", "width", 3], ["batch", "rows", "columns", OUTPUTS]
+            source, output = ("batch", "height", "width", 3), ("batch", "rows", "columns", OUTPUTS)
             graphs[network + suffix] = graph.serialise(("pixels", source), result, ("output", output))
     return graphs

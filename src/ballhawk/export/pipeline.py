@@ -119,6 +119,10 @@ def _read_heat_map(
     """Return the centres, radii and logits of a fixed number of peaks, and which of them are candidates."""
     heat = graph("Transpose", graph("Gather", cells, [0], axis=3), perm=[0, 3, 1, 2])
     is_peak = graph("GreaterOrEqual", heat, graph("MaxPool", heat, kernel_shape=[3, 3], pads=[1] * 4))
+    least, most = map(np.array, stages.OWN_BALL)
+    within = graph("And", graph("GreaterOrEqual", cells, least), graph("LessOrEqual", cells, most))
+    own_ball = graph("Greater", graph("ReduceMin", graph.floats(within), axes=[3], keepdims=0), 0.5)
+    is_peak = graph("Or", is_peak, own_ball)
     peaks = graph("Reshape", graph("Where", is_peak, heat, settings.floor - 1), [-1])
     logit, best = graph.several("TopK", 2, peaks, [settings.candidates])
     _, offset, log_radius = _columns(graph, graph("Gather", graph("Reshape", cells, [-1, 4]), best), [1, 2, 1])

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ballhawk.core import InputError
+from ballhawk.core.text import printable
 from ballhawk.labels import journal
 from ballhawk.labels.classes import ball_classes
 from ballhawk.labels.discovery import KNOWN, Discovery
@@ -54,7 +55,7 @@ def read_labels(path: str | Path, *, class_name: str | None = None, images: bool
 
 
 def _missing(names: Sequence[str], total: int) -> str:
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:3])
+    shown = printable(", ".join(names[:3]))
     return f"{len(names)} of {total} images are missing ({shown}{', ...' * (len(names) > 3)})"
 
 

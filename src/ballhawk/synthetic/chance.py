@@ -22,7 +22,7 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
 
 
 def pick(rng: Rng, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def color(rng: Rng, hue: tuple[float, float], saturation: tuple[float, float], value: tuple[float, float]) -> Array:
@@ -52,7 +52,7 @@ def rotation(rng: Rng) -> Array:
 
 @cache
 def _sheet(grain: float, channels: int) -> Array:
-    noise = np.random.default_rng(0).standard_normal((_SHEET, _SHEET, channels), np.float32)
+    noise: Array = np.random.default_rng(0).standard_normal((_SHEET, _SHEET, channels), np.float32)
     noise = cv2.GaussianBlur(noise, (0, 0), grain)
     return np.clip(128 + 32 * noise / noise.std(), 0, 255).astype(np.uint8)
 

@@ -96,7 +96,7 @@ class Markings:
         if wear:
             blades = speckle(rng, self.view.size, pick(rng, [0.7, 1.2]))
             alpha = cv2.multiply(alpha, cv2.convertScaleAbs(blades, alpha=wear, beta=255 - 270 * wear), scale=1 / 255)
-        bare = cv2.multiply(canvas, cv2.cvtColor(~alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
+        bare = cv2.multiply(canvas, cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
         cv2.add(bare, cv2.merge([cv2.convertScaleAbs(alpha, alpha=float(level)) for level in tint]), canvas)
 
 
@@ -144,7 +144,8 @@ def hall(rng: Rng, size: tuple[int, int]) -> Array:
 
 def panel(canvas: Array, view: View, start: Array, end: Array, heights: tuple[float, float], paint: Array) -> None:
     """Draw an upright board between two points of the ground."""
-    corners = [view.project(*p, z)[:2] for p, z in zip((start, end, end, start), np.repeat(heights, 2), strict=True)]
+    feet = start, end, end, start
+    corners = [view.project(x, y, z)[:2] for (x, y), z in zip(feet, np.repeat(heights, 2), strict=True)]
     cv2.fillConvexPoly(canvas, np.array(corners, np.int32), (255 * paint).tolist(), cv2.LINE_AA)
 
 
@@ -156,7 +157,7 @@ def goal(rng: Rng, canvas: Array, view: View, posts: tuple[Array, Array], tint: 
     def bar(start: tuple[float, ...], end: tuple[float, ...], width: float, level: float) -> None:
         (*a, scale_a), (*b, scale_b) = view.project(*start), view.project(*end)
         pixels = int(np.clip(width * min(scale_a, scale_b), 1, 90))
-        cv2.line(canvas, np.int32(a), np.int32(b), (255 * level * tint).tolist(), pixels, cv2.LINE_AA)
+        cv2.line(canvas, [*map(int, a)], [*map(int, b)], (255 * level * tint).tolist(), pixels, cv2.LINE_AA)
 
     if rng.random() < 0.5:
         level, behind = rng.uniform(0.3, 0.8), np.array([0, view.height])

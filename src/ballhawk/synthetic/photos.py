@@ -79,7 +79,7 @@ class Photo:
             return cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
         growth = scale * max(stretch, 1 / stretch) ** 0.5
-        balls = [Ball(*(linear @ ball[:2] + shift).tolist(), ball.radius * growth, 1) for ball in self.balls]
+        balls = [Ball._make([*(linear @ b[:2] + shift).tolist(), b.radius * growth, 1]) for b in self.balls]
         return warp(self.image), warp(self.ground), balls
 
     def backdrop(self, rng: Rng, size: tuple[int, int]) -> Array | None:
@@ -107,8 +107,8 @@ class Photo:
             pixels[:, : size[0] // 2] = pixels[:, : -(size[0] // 2) - 1 : -1]
         if rng.random() < 0.5:  # in stark black and white, it is the more like a ball
             grey = cv2.cvtColor(cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
-            pixels = cv2.addWeighted(pick(rng, [grey, ~grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70))
-        return np.ascontiguousarray(np.rot90(_cut(pixels, alpha), rng.integers(4)))
+            pixels = cv2.addWeighted(pick(rng, [grey, 255 - grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70))
+        return np.ascontiguousarray(np.rot90(_cut(pixels, alpha), int(rng.integers(4))))
 
     @cached_property
     def whole_balls(self) -> list[Ball]:

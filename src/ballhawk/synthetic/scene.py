@@ -112,7 +112,8 @@ class Renderer:
             job()
         if rng.random() < 0.4:  # the robot's own shoulder, hand or foot
             sprite, side = self._figure(rng, pick(rng, [0, 2, 2])), log_uniform(rng, 45, 320)
-            edge = pick(rng, [(width * rng.random(), height), (width * rng.integers(2), height * rng.uniform(0.4, 1))])
+            below = width * rng.random(), float(height)
+            edge = pick(rng, [below, (float(width * rng.integers(2)), height * rng.uniform(0.4, 1))])
             size = side * sprite.shape[1] / sprite.shape[0], side
             stage.add(sprite, edge, size, _tint(rng), angle=rng.uniform(0, math.tau))
 
@@ -212,7 +213,7 @@ def _mark(rng: Rng, stage: Stage, places: list[Ball]) -> None:
     """Paint lines, crossings, circles and penalty marks, with a line under or behind many of the balls."""
     view = stage.view
     markings, angle = Markings(view, view.height * rng.uniform(0.05, 0.13)), rng.uniform(0, math.tau)
-    anchors = [_spot(rng, stage)[:2] for _ in range(rng.integers(4))]
+    anchors = [np.array(_spot(rng, stage)[:2]) for _ in range(rng.integers(4))]
     anchors += [ball[:2] + ball.radius * rng.normal((0, 0.2), 0.6) for ball in places if rng.random() < 0.3]
     for anchor in anchors:
         point = view.ground(*anchor)

@@ -90,7 +90,7 @@ def paste(
         placed = streak(placed, *movement)
     region = np.s_[top:bottom, left:right]
     alpha = cv2.extractChannel(placed, 3)
-    behind = cv2.multiply(canvas[region], cv2.cvtColor(~alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
+    behind = cv2.multiply(canvas[region], cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
     canvas[region] = cv2.add(behind, cv2.transform(placed, np.eye(3, 4) * tint[:, None]))
     return region, alpha
 

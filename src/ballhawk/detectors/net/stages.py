@@ -25,6 +25,9 @@ CROP = 64
 """The side of the verifier's input."""
 SAME_PLACE = 0.8
 """Two candidates whose centres are nearer than this many of the smaller's radii are one."""
+OWN_BALL = (0.0, -0.7, -0.7, -1e9), (1e9, 0.7, 0.7, -0.3)
+"""The least and most outputs of a cell that is sure of a far ball within itself. It counts as a peak even beside a
+higher one, which would otherwise hide the second of two far balls."""
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -72,7 +75,8 @@ def read_heat_map(cells: Array, scale: tuple[float, float], floor: float, limit:
         limit: how many peaks to consider.
     """
     heat = cv2.extractChannel(cells, 0)
-    (peaks,) = (heat >= cv2.max(cv2.dilate(heat, _NEIGHBOURS), floor)).ravel().nonzero()
+    is_peak = heat >= cv2.max(cv2.dilate(heat, _NEIGHBOURS), floor)
+    (peaks,) = np.logical_or(is_peak, cv2.inRange(cells, *OWN_BALL)).ravel().nonzero()
     rows = sorted(zip(cells.reshape(-1, 4)[peaks].tolist(), peaks.tolist(), strict=True), key=lambda row: -row[0][0])
     candidates = []
     for (logit, dx, dy, log_radius), index in rows[:limit]:

@@ -22,7 +22,7 @@ from ballhawk.labels import LabelSet
 from ballhawk.labels.split import hold_out
 from ballhawk.synthetic import Renderer, Scene
 from ballhawk.synthetic.chance import Rng, pick
-from ballhawk.training.net.data import describe, examine, photos_of, require_balls
+from ballhawk.training.net.data import FALSE_ALARM_COST, describe, examine, photos_of, require_balls
 from ballhawk.training.net.networks import Network
 from ballhawk.training.net.spotter import SCENE_SIZE
 from ballhawk.training.net.trainer import Trainer, scene_stream
@@ -96,9 +96,10 @@ def adapt(
     after = sit_tests(tuned)
 
     trust = sum(len(frame.boxes) for frame in held)
-    best = after[0].best_threshold() or start.threshold
+    best = after[0].best_threshold(false_alarm_cost=FALSE_ALARM_COST) or start.threshold
     threshold = round(start.threshold + (best - start.threshold) * trust / (trust + _THRESHOLD_TRUST), 3)
-    improved = after[0].ap > before[0].ap and after[1].ap >= before[1].ap - _RENDERED_SLACK
+    better = _merit(after[0], threshold) > _merit(before[0], start.threshold)
+    improved = better and after[1].ap >= before[1].ap - _RENDERED_SLACK
     model = start
     if improved:
         note = f"Adapted for {steps} steps; AP on {len(held)} held-out frames and their harder copies went from "
@@ -110,6 +111,12 @@ def adapt(
         model = replace(tuned, threshold=threshold, card=card)
     venue, elsewhere = zip(before, after, strict=True)
     return Adaptation(model, improved, steps, len(held), venue, elsewhere, (start.threshold, threshold))
+
+
+def _merit(matches: Matches, threshold: float) -> tuple[float, float]:
+    """AP decides. On few frames it is often perfect both times, and then the errors at the threshold do."""
+    reported = matches.hit[matches.scores >= threshold]
+    return round(matches.ap, 3), float(np.where(reported, 1, -FALSE_ALARM_COST).sum())
 
 
 def _tune(

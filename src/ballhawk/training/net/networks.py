@@ -52,7 +52,8 @@ class Network(nn.Module):
         super().__init__()
         self.name = name
         self.blocks: list[Block] = []
-        widths, inputs = {}, 3
+        widths: dict[str | None, int] = {}
+        inputs = 3
         for layer in NETWORKS[name]:
             self.blocks.append(Block(layer, inputs + widths.get(layer.join, 0), normalised=normalised))
             self.add_module(layer.name, self.blocks[-1])

@@ -19,7 +19,7 @@ from ballhawk.export.architecture import NETWORKS
 from ballhawk.labels import LabelledFrame, LabelSet
 from ballhawk.labels.split import hold_out
 from ballhawk.synthetic import Renderer
-from ballhawk.training.net.data import describe, examine, photos_of, require_balls
+from ballhawk.training.net.data import FALSE_ALARM_COST, describe, examine, photos_of, require_balls
 from ballhawk.training.net.networks import Network
 from ballhawk.training.net.spotter import SCENE_SIZE
 from ballhawk.training.net.trainer import NEW_SCENES, Trainer, scene_stream
@@ -81,19 +81,24 @@ def train_net(
         progress("training", step + 1, steps)
 
     model = trainer.model()
-    matches = examine(model, held)
-    model.threshold = round(matches.best_threshold() or model.threshold, 3)
-    tpr, fdr = matches.rates(model.threshold)
+    model.threshold, evidence = _choose_threshold(model, held)
     model.card = {
         "data": [*map(describe, everything), f"{steps * NEW_SCENES} scenes from ballhawk's renderer."],
-        "training": [
-            f"{steps} steps, seed {seed}.",
-            f"The threshold makes the fewest errors on {len(held)} held-out frames and their darkened, blurred, "
-            f"tinted and halved copies: AP {matches.ap:.3f}, TPR {tpr:.3f}, FDR {fdr:.3f}.",
-        ],
+        "training": [f"{steps} steps, seed {seed}.", evidence],
         "limits": LIMITS,
     }
     return model
+
+
+def _choose_threshold(model: Model, held: Sequence[LabelledFrame]) -> tuple[float, str]:
+    """Return the threshold, and a line for the card on how it was chosen."""
+    matches = examine(model, held)
+    threshold = round(matches.best_threshold(false_alarm_cost=FALSE_ALARM_COST) or model.threshold, 3)
+    tpr, fdr = matches.rates(threshold)
+    return threshold, (
+        f"The threshold makes the fewest errors, a false alarm counting as {FALSE_ALARM_COST} misses, on {len(held)} "
+        f"held-out frames and their darkened, blurred, tinted and halved copies: TPR {tpr:.3f}, FDR {fdr:.3f}."
+    )
 
 
 def _split(

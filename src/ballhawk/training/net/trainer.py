@@ -74,6 +74,7 @@ class Trainer:
             torch.optim.Muon(matrices, weight_decay=decay, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, weight_decay=0, fused=True),
         ]
+        self._parts: list[Any] = [self.spotter, self.verifier, *self._optimisers]
         self._pictures = Replay[Picture](memory, (0.7, 3))
         self._crops = Replay[Crop](12 * memory, (0.08, 0.6))
         native = torch.cuda.is_bf16_supported if self.device == "cuda" else torch.cpu._is_avx512_bf16_supported
@@ -127,8 +128,8 @@ class Trainer:
         return Model("net", 0.5, asdict(self.settings), arrays=arrays, graphs=network_graphs(arrays))
 
     def state(self) -> list[dict[str, Any]]:
-        return [part.state_dict() for part in (self.spotter, self.verifier, *self._optimisers)]
+        return [part.state_dict() for part in self._parts]
 
     def restore(self, state: list[dict[str, Any]]) -> None:
-        for part, saved in zip((self.spotter, self.verifier, *self._optimisers), state, strict=True):
+        for part, saved in zip(self._parts, state, strict=True):
             part.load_state_dict(saved)
