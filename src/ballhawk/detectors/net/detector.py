@@ -23,7 +23,7 @@ class Settings:
     crop_factor: float = 4.0
     crop_margin: float = 8.0
     """Added to a window's side, in pixels of the spotter's picture."""
-    floor: float = -1.4
+    floor: float = -1.0
     """The spotter's logit below which a peak is not verified."""
     candidates: int = 6
     """The most peaks verified in a frame."""

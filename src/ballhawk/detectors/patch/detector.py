@@ -1,4 +1,4 @@
-"""The patch pipeline of Gabel, Heuer, Schiering and Gerndt, from a frame to its balls."""
+"""The WF Wolves' patch pipeline, from a frame to its balls."""
 
 from typing import NamedTuple
 

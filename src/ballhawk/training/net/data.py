@@ -15,7 +15,7 @@ from ballhawk.sources import read_image
 from ballhawk.synthetic import Photo
 from ballhawk.synthetic.stress import STRESSES, stress
 
-FALSE_ALARM_COST = 3
+FALSE_ALARM_COST = 5
 """In misses. A false ball sends a robot the wrong way, while a missed one costs it a frame."""
 
 _LOOSENESS = 1.3
