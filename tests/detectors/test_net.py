@@ -38,7 +38,7 @@ def test_accuracy_on_rendered_scenes():
 
 
 @pytest.mark.parametrize(
-    ("name", "ap", "recall95", "tpr", "fdr"), [("nao", 0.95, 0.92, 0.85, 0.05), ("humanoid", 0.86, 0.5, 0.7, 0.15)]
+    ("name", "ap", "recall95", "tpr", "fdr"), [("nao", 0.96, 0.93, 0.9, 0.05), ("humanoid", 0.87, 0.75, 0.8, 0.12)]
 )
 def test_accuracy_on_real_frames(shared, name, ap, recall95, tpr, fdr):
     frames, everything = read_labels(shared / "data/eval" / name).frames, ballhawk.load(threshold=0)

@@ -107,7 +107,9 @@ class Photo:
             pixels[:, : size[0] // 2] = pixels[:, : -(size[0] // 2) - 1 : -1]
         if rng.random() < 0.5:  # in stark black and white, it is the more like a ball
             grey = cv2.cvtColor(cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)), cv2.COLOR_GRAY2BGR)
-            pixels = cv2.addWeighted(pick(rng, [grey, 255 - grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70))
+            pixels = cv2.addWeighted(
+                pick(rng, [grey, 255 - grey]), rng.uniform(1, 1.8), pixels, 0.2, -rng.uniform(0, 70)
+            )
         return np.ascontiguousarray(np.rot90(_cut(pixels, alpha), int(rng.integers(4))))
 
     @cached_property
