@@ -107,3 +107,10 @@ def test_a_damaged_video_gives_frames_or_errors_that_name_it(tmp_path, name):
         data.tofile(path)
         assert all(frame.pixels.shape[2] == 3 for frame in read_frames(path, on_error=errors.append))
     assert errors and all(str(error).startswith(f"{path}: ") for error in errors)
+
+
+def test_a_tag_that_is_not_utf8_is_no_obstacle(tmp_path):
+    path = film(tmp_path / "a.avi", "mjpeg", count=3)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(list(read_frames([path]))) == 3

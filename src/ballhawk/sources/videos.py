@@ -19,6 +19,8 @@ from ballhawk.sources.source import Shot, Source
 # Playlists are left out: they would make FFmpeg open other files, or the network.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,nut,ivf,gif,yuv4mpegpipe,h264,hevc,m4v,mjpeg,jpeg_pipe"
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+# Python 3.10 gets no PyAV past 17, and before 19 a title that is not UTF-8 raises unless told otherwise.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _INDEXED = ("mov", "matroska", "avi")
 _SLACK = 0.2
 """Seconds by which a whole file may end before the duration in its header."""
@@ -68,7 +70,7 @@ class Video(Source):
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, Any]]:
         try:
-            with av.open(f"file:{self.path}", options=_OPTIONS, metadata_errors="ignore") as container:
+            with av.open(f"file:{self.path}", options=_OPTIONS, **_ANY_TITLE) as container:
                 stream: Any = container.streams.best("video")
                 if stream is None or stream.codec_context is None:
                     raise InputError(self.path, "holds no video that can be decoded")
