@@ -70,7 +70,8 @@ class _Encoder:
             gap = 0 if time is None or self._previous is None or self._suffix == ".avi" else time - self._previous
             self._clock += max(gap, 2 / _TICKS) if 0 < gap <= _LONGEST_GAP else 1 / self._fps
         self._previous = time
-        planes: Array = cv2.cvtColor(_fit(bgr, self._stream.width, self._stream.height), cv2.COLOR_BGR2YUV_I420)
+        codec = self._stream.codec_context
+        planes: Array = cv2.cvtColor(_fit(bgr, codec.width, codec.height), cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         frame.pts, frame.time_base = round(self._clock / self._tick), self._tick
         self._container.mux(self._stream.encode(frame))
@@ -81,11 +82,12 @@ class _Encoder:
         self._container.mux(self._stream.encode())
 
     def _start(self, width: int, height: int) -> None:
-        codec, options = _CODECS[self._suffix]
-        stream = self._container.add_stream(codec, self._rate, options | _BT601)
-        stream.width, stream.height = width + width % 2, height + height % 2  # 4:2:0 needs even sides
-        stream.pix_fmt = "yuv420p"
-        stream.time_base = stream.codec_context.time_base = self._tick
+        name, options = _CODECS[self._suffix]
+        stream = self._container.add_stream(name, self._rate, options | _BT601)
+        codec = stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2  # 4:2:0 needs even sides
+        codec.pix_fmt = "yuv420p"
+        stream.time_base = codec.time_base = self._tick
         self._stream = stream
 
 
