@@ -1,6 +1,5 @@
 """`ballhawk detect`."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -9,13 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from ballhawk.cli.options import BallColor, Device, Json, ModelPath, Threads, Threshold, Topic
-from ballhawk.cli.terminal import progress_bar
-from ballhawk.core import BallhawkError, InputError
+from ballhawk.cli.terminal import SkippedInputs, progress_bar
+from ballhawk.core import BallhawkError
 
 if TYPE_CHECKING:
     from ballhawk.batch import Result
-
-_log = logging.getLogger(__name__)
 
 
 def command(
@@ -55,12 +52,7 @@ def command(
     options = Options(track or fast, fast, fps, Camera.read(camera) if camera else None)
     detector = load(model, threshold=threshold, threads=threads, device=device, ball_color=ball_color)
     cv2.setNumThreads(threads)
-    failed = False
-
-    def report(error: InputError) -> None:
-        nonlocal failed
-        failed = True
-        _log.error("%s", error)
+    report = SkippedInputs()
 
     def drawn(results: Iterable["Result"]) -> Iterator["Result"]:
         again = read_frames(sources, on_error=lambda _: None)  # workers send no pixels back
@@ -80,5 +72,5 @@ def command(
         stack.enter_context(closing(results))
         for line in (json_lines if json else summary_lines)(drawn(results) if draw else results):
             print(f"{line}\n", end="", flush=True)  # in one write, so that Ctrl-C leaves whole lines
-    if failed:
+    if report.failed:
         raise Exit(1)

@@ -8,8 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ballhawk.cli.options import BallColor, ModelPath, Threads, Topic
-from ballhawk.cli.terminal import progress_bar
-from ballhawk.core import InputError
+from ballhawk.cli.terminal import SkippedInputs, progress_bar
 
 _log = logging.getLogger(__name__)
 
@@ -27,13 +26,7 @@ def command(
     from ballhawk.detectors import load
     from ballhawk.review.extraction import extract
 
-    errors = 0
-
-    def report(error: InputError) -> None:
-        nonlocal errors
-        errors += 1
-        _log.error("%s", error)
-
+    report = SkippedInputs()
     detector = load(model, threads=threads, ball_color=ball_color)
     with progress_bar() as progress:
         done = extract(inputs, output, detector, count=count, topic=topic, on_error=report, progress=progress)
@@ -42,5 +35,5 @@ def command(
         print(f"{output}: picked {len(done.frames)} of {done.seen} frames{rest}")
     if done.frames:
         _log.info("next: ballhawk label %s", shlex.quote(str(output)))
-    if done.interrupted or errors:
+    if done.interrupted or report.failed:
         raise Exit(130 if done.interrupted else 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ballhawk.core import Progress
+from ballhawk.core import InputError, Progress
 from ballhawk.core.text import printable
 
 _QUIET_SECONDS = 0.5
@@ -24,6 +24,16 @@ def show_log(logger: logging.Logger) -> None:
     logger.handlers = [_Stderr()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
+
+
+class SkippedInputs:
+    """An `on_error` that names each bad input and lets the rest go on. `failed` then decides the exit status."""
+
+    failed = False
+
+    def __call__(self, error: InputError) -> None:
+        self.failed = True
+        logging.getLogger(__name__).error("%s", error)
 
 
 @contextmanager

@@ -97,6 +97,10 @@ class ColorTable:
         """Return the uint32 bits of every colour of (..., 3) YUV values."""
         return self.cells[self.bins[0, yuv[..., 0]], self.bins[1, yuv[..., 1]], self.bins[2, yuv[..., 2]]]
 
+    def cells_of(self, name: str) -> Array:
+        """Whether each cell has a colour, in the form that `from_cells` takes."""
+        return (self.cells >> self.index(name) & 1).astype(bool)
+
     def for_encoding(self, encoding: str) -> ColorTable:
         """The table whose cuts apply to the YUV values that a frame in this encoding holds or converts to."""
         if self.raw_yuv or encoding not in YUV_ENCODINGS:

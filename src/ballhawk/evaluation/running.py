@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from ballhawk.core import Array, Ball, Detector, FrameError, InputError, Progress, silent
+from ballhawk.core.candidates import every_candidate
 from ballhawk.evaluation.metrics import Evaluation
 from ballhawk.evaluation.timing import timed
 from ballhawk.labels import LabelledFrame
@@ -35,7 +36,8 @@ def evaluate(
         if camera:
             distances += [_distances(camera, frames[index], image) for index, image in enumerate(images, done)]
         for name, detector in detectors.items():
-            candidates[name] += _candidates(detector, images)  # first, so that no timed call pays for warming up
+            # First, so that no timed call pays for warming up.
+            candidates[name] += [every_candidate(detector, image) for image in images]
             balls, times = timed(detector.detect, images)
             reported[name] += balls
             seconds[name] += times
@@ -45,14 +47,6 @@ def evaluate(
         Evaluation(name, detector.threshold, frames, candidates[name], reported[name], seconds[name], distances)
         for name, detector in detectors.items()
     ]
-
-
-def _candidates(detector: Detector, images: list[Array]) -> list[list[Ball]]:
-    threshold, detector.threshold = detector.threshold, 0.0
-    try:
-        return [detector.detect(image) for image in images]
-    finally:
-        detector.threshold = threshold
 
 
 def _distances(camera: Camera, frame: LabelledFrame, image: Array) -> list[float]:

@@ -28,13 +28,9 @@ def learn_from_clicks(clicks: Sequence[dict[str, Any]], frames: Mapping[str, Arr
     if not (count := sum(map(len, rest))):
         return first
     weighted = other.repeat(1 + count // max(len(other), 1), axis=0)  # the clicks count as much as all the rest
-    is_ball = _cells(learn_table(ball, field, np.concatenate([*rest, weighted])), BALL)
+    is_ball = learn_table(ball, field, np.concatenate([*rest, weighted])).cells_of(BALL)
     # The background holds field pixels too, so the second pass would leave too little to the field.
-    return ColorTable.from_cells({BALL: is_ball, FIELD: _cells(first, FIELD) & ~is_ball})
-
-
-def _cells(table: ColorTable, color: str) -> Array:
-    return (table.cells >> table.index(color) & 1).astype(bool)
+    return ColorTable.from_cells({BALL: is_ball, FIELD: first.cells_of(FIELD) & ~is_ball})
 
 
 def _pixels(clicks: Sequence[dict[str, Any]], kind: str) -> Array:

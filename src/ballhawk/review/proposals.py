@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ballhawk.core import Array, Ball, Detector
+from ballhawk.core.candidates import every_candidate
 from ballhawk.labels import Box
 from ballhawk.labels.reading import is_possible
 
@@ -26,11 +27,7 @@ class Opinion(NamedTuple):
 
 def opinion(detector: Detector, bgr: Array) -> Opinion:
     """Run a detector on a BGR frame. Its threshold is lowered meanwhile, so threads must not share it."""
-    threshold, detector.threshold = detector.threshold, 0
-    try:
-        balls = detector.detect(bgr)[:_MOST]
-    finally:
-        detector.threshold = threshold
+    threshold, balls = detector.threshold, every_candidate(detector, bgr)[:_MOST]
     size = bgr.shape[1], bgr.shape[0]
     boxes = [box for ball in balls if is_possible(box := _box(ball, size), size)]
     proposals = [box for box in boxes if box.score >= threshold]

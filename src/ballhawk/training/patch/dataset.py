@@ -111,6 +111,6 @@ def learn_colors(frames: Sequence[LabelledFrame]) -> ColorTable:
         return usual
     chosen = frames[:: -(-len(frames) // _COLOR_FRAMES)]
     samples = sample_frames(((read_image(frame.path), frame.boxes) for frame in chosen), white=True)
-    tables = usual, learn_table(samples.ball, samples.field)
-    (white, green), (ball, field) = ([t.cells >> t.index(name) & 1 > 0 for name in (BALL, FIELD)] for t in tables)
+    white, green = map(usual.cells_of, (BALL, FIELD))
+    ball, field = map(learn_table(samples.ball, samples.field).cells_of, (BALL, FIELD))
     return ColorTable.from_cells({BALL: ball | (white & ~field), FIELD: green | field})
