@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from ballhawk import Ball
 from ballhawk.detectors import BUNDLED
 from ballhawk.detectors.net import stages
 from ballhawk.evaluation import match
+from ballhawk.export.pipeline import export_graph
 from ballhawk.labels import read_labels
 from ballhawk.sources import read_image
 from ballhawk.synthetic import match_clip, random_scene
@@ -107,3 +109,11 @@ def test_far_balls_in_neighbouring_cells_are_both_candidates():
     assert [(ball.x, ball.y) for ball in stages.read_heat_map(cells, (1, 1), -1, 6)] == [(20, 20), (28, 20)]
     cells[2, 3, 1] = -1.3  # now it only points at its neighbour's ball
     assert len(stages.read_heat_map(cells, (1, 1), -1, 6)) == 1
+
+
+def test_graphs_that_open_but_do_not_fit_are_refused_on_loading(tmp_path):
+    model = ballhawk.load().model
+    for wrong in ({"spotter": export_graph(model)}, {"verifier": model.graphs["spotter"]}):
+        replace(model, graphs=model.graphs | wrong).save(tmp_path / "odd")
+        with pytest.raises(ballhawk.BallhawkError, match="odd: is a damaged model"):
+            ballhawk.load(tmp_path / "odd")

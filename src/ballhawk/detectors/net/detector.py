@@ -53,6 +53,13 @@ class NetDetector(WindowDetector):
         kind = "" if device == "cpu" else "-float"  # GPUs have no kernel for the integer form
         self._spotter = open_session(model.graphs[f"spotter{kind}"], threads=threads, device=device)
         self._verifier = open_session(model.graphs[f"verifier{kind}"], threads=threads, device=device)
+        blank = {"pixels": np.zeros((1, stages.CROP, stages.CROP, 3), np.uint8)}
+        try:
+            shapes = [session.run(["output"], blank)[0].shape for session in (self._spotter, self._verifier)]
+        except Exception as error:  # the runtime's errors share no narrower base
+            raise ValueError(f"its graphs do not run: {error}") from error
+        if shapes != [(1, stages.CROP // stages.CELL, stages.CROP // stages.CELL, 4), (1, 1, 1, 4)]:
+            raise ValueError("its graphs are not a spotter and a verifier")
 
     def detect(self, frame: Array, encoding: str = "bgr8") -> list[Ball]:
         bgr = to_bgr(frame, encoding)
