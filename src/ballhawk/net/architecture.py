@@ -108,7 +108,7 @@ NETWORKS = {
             merge("up16", "at32", "at16", 64),
             merge("up8", "up16", "at8", 48),
             Layer("scene16", "up16", 64),
-            merge("merged8", "scene16", "at8", 48),
+            merge("merged8", "scene16", "at8", 32),
             Layer("scene8", "merged8", 48),
         ),
         (

@@ -1,8 +1,10 @@
 """Balls: patterns painted on a lit sphere."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -129,8 +131,27 @@ PATTERNS: dict[Pattern, float] = {
     colored: 0.03,
 }
 """Each pattern's share of rendered balls."""
-VIVID = (orange, yellow)
-"""The patterns that give a ball away by their colour, however little of it shows."""
+
+
+class Habits(NamedTuple):
+    """How balls of a pattern appear in the leagues that play with them. Radii are in pixels; the rest are shares."""
+
+    vivid: bool = False
+    """Whether its colour gives it away, so that a ball cut from a photo cannot stand in for it."""
+    least_radius: float = 3.5
+    least_visible: float = 0.28
+    flying: float = 0.05
+    least_flying_radius: float = 7
+    cut_off: float = 0.02
+    behind_a_robot: float = 0
+    moving: float = 0.14
+
+
+_VIVID = Habits(vivid=True, least_radius=2.5, cut_off=0.12, moving=0.3)
+HABITS = defaultdict[Pattern, Habits](Habits) | {
+    orange: _VIVID,
+    yellow: _VIVID._replace(least_visible=0.16, flying=0.42, least_flying_radius=3.2, behind_a_robot=0.3),
+}
 
 
 @cache

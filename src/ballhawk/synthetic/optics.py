@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 
 from ballhawk.core import Array
-from ballhawk.synthetic.chance import Rng, clouds, color, heading, log_uniform, pick, speckle
+from ballhawk.synthetic.chance import Rng, clouds, color, heading, log_uniform, pick, speckle, weighted
 from ballhawk.synthetic.sprites import streak
 
 _LUMA = np.array([0.114, 0.587, 0.299])
 _CHROMA = np.eye(3) - _LUMA
 _BALANCE_SPREAD = np.array([[0.15], [0.06], [0.13]])
+_CASTS = {0.5: 0.45, 1: 0.42, 2: 0.13}
+"""How often a white balance is so far out. One that was set in another hall turns white into cyan or yellow."""
 
 
 def illuminate(rng: Rng, image: Array) -> Array:
@@ -46,7 +48,7 @@ def blur(rng: Rng, image: Array) -> tuple[Array, float]:
         smear = log_uniform(rng, 2, 20) if rng.random() < 0.8 else rng.uniform(15, 45)
         image = streak(image, *smear * heading(rng.normal(0, 0.4) if rng.random() < 0.6 else rng.uniform(0, math.pi)))
     if rng.random() < 0.75:
-        sigma = log_uniform(rng, 0.4, 1.6)
+        sigma = log_uniform(rng, 0.4, 1.6) if rng.random() < 0.92 else rng.uniform(1.6, 2.6)
         image = cv2.GaussianBlur(image, (2 * math.ceil(1.7 * sigma) + 1,) * 2, sigma)
         smear = math.hypot(smear, 3 * sigma)
     return image, smear
@@ -61,9 +63,9 @@ def color_matrix(rng: Rng, strength: float = 1) -> Array:
 
 def expose(rng: Rng, image: Array) -> Array:
     """Return the image as a sensor records it: colour cast, exposure, noise, sharpening and compression."""
-    mix = np.tile(_LUMA, (3, 1)) if rng.random() < 0.02 else color_matrix(rng, pick(rng, [0.5, 1]))
+    mix = np.tile(_LUMA, (3, 1)) if rng.random() < 0.02 else color_matrix(rng, weighted(rng, _CASTS))
     gain = pick(rng, [rng.uniform(0.8, 1.35)] * 4 + [rng.uniform(0.3, 0.8), rng.uniform(1.2, 1.9)])
-    haze = rng.normal(0, 7) + rng.normal(0, 3, 3) + (rng.random() < 0.2) * rng.uniform(0, 40)
+    haze = rng.normal(0, 7) + rng.normal(0, 3, 3) + (rng.random() < 0.2) * rng.uniform(0, 40) * rng.uniform(0.6, 1.4, 3)
     image = cv2.transform(image, np.column_stack([gain * mix, haze * min(gain, 1)]))
     if rng.random() < 0.5:
         image = cv2.LUT(image, (255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.7, 1.5)).astype(np.uint8))

@@ -74,7 +74,7 @@ class Photo:
         return level * np.sqrt(brightest / brightest.max())
 
     @cached_property
-    def _boxes(self) -> list[Thing]:
+    def boxes(self) -> list[Thing]:
         """Every label, as a box."""
         balls = [Thing(BALL, x, y, (x - r, y - r, 2 * r, 2 * r), 1) for x, y, r, _ in self.balls]
         return [*balls, *self.things, *self.unsure]
@@ -86,7 +86,7 @@ class Photo:
             return np.zeros((0, 2))
         edges = cv2.blur(np.abs(cv2.Laplacian(self._thumbnail.mean(2), cv2.CV_32F)), (3, 3)) * (self.ground < 128)
         points = (np.argwhere(edges > 25)[:, ::-1] + 0.5) * self.image.shape[1::-1] / _THUMBNAIL
-        for thing in self._boxes:
+        for thing in self.boxes:
             if thing.kind in (BALL, "robot", "goalpost"):
                 corner, size = np.reshape(thing.box, (2, 2))
                 points = points[(np.abs(points - corner - size / 2) > size / 2 + 50).any(1)]
@@ -99,8 +99,8 @@ class Photo:
         scale = max(size / extent) * (1.0 + abs(angle)) * log_uniform(rng, 1, pick(rng, [1.3, 1.3, 2.2]))
         slack = np.maximum(extent - np.array(size) * (1 + abs(angle)) / scale, 0) / 2
         offset = slack * rng.uniform(-1, 1, 2)
-        if self._boxes and rng.random() < 0.6:
-            thing = pick(rng, self._boxes[: len(self.balls)] if self.balls and rng.random() < 0.5 else self._boxes)
+        if self.boxes and rng.random() < 0.6:
+            thing = pick(rng, self.boxes[: len(self.balls)] if self.balls and rng.random() < 0.5 else self.boxes)
             offset = (thing.x, thing.y) - extent / 2 + size * rng.uniform(-0.4, 0.4, 2) / scale
             flush = (extent - np.array(size) / scale) / 2 + _OVERSHOOT / scale  # so that what the edge cuts off shows
             offset = np.clip(offset, -slack, flush if thing.y + thing.box[3] / 2 > extent[1] - 2 else slack)
@@ -137,7 +137,7 @@ class Photo:
         x, y = np.meshgrid(np.arange(len(border), dtype=np.float32), np.arange(height, dtype=np.float32))
         picture = cv2.remap(self.image, x, y + border - height, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         things = []
-        for thing in self._boxes:
+        for thing in self.boxes:
             left, top, across, down = thing.box
             top += height - float(border[min(max(int(left + across / 2), 0), len(border) - 1)])
             if thing.kind == "goalpost":  # cut off at the border, it seems to stand there
@@ -177,6 +177,15 @@ class Photo:
         side = int(1.86 * ball.radius)  # a little inside the outline, to leave the carpet behind
         alpha = cv2.circle(np.zeros((side, side), np.uint8), (side - 1, side - 1), side - 1, 255, -1, cv2.LINE_AA, 1)
         return cut_out(cv2.getRectSubPix(self.image, (side, side), (ball.x - 0.5, ball.y - 0.5)), alpha)
+
+
+def moved(thing: Thing, view: Array) -> Thing:
+    """Return a label in a view of its frame. The view turns little, so the box stays upright."""
+    corner, size = np.reshape(thing.box, (2, 2))
+    centre, size = view @ (*corner + size / 2, 1), size * np.linalg.norm(view[:, :2], axis=0)
+    x, y = (view @ (thing.x, thing.y, 1)).tolist()
+    left, top = (centre - size / 2).tolist()
+    return thing._replace(x=x, y=y, box=(left, top, float(size[0]), float(size[1])))
 
 
 def cut_out(pixels: Array, alpha: Array, most_gain: float = 3) -> Array:

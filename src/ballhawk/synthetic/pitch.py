@@ -8,14 +8,14 @@ from functools import partial
 import cv2
 import numpy as np
 
-from ballhawk.core import KINDS, Array, Ball, Thing
+from ballhawk.core import KINDS, Array, Ball
 from ballhawk.geometry import FIELDS, Camera, Lens, Pose
 from ballhawk.synthetic import carpet
 from ballhawk.synthetic.chance import Rng, log_uniform, pick, white_color
 from ballhawk.synthetic.goals import Goals
 from ballhawk.synthetic.hall import draw_boards, draw_hall
 from ballhawk.synthetic.markings import paint_markings
-from ballhawk.synthetic.photos import Photo
+from ballhawk.synthetic.photos import Photo, moved
 from ballhawk.synthetic.stage import UNKNOWN, Stage
 from ballhawk.synthetic.venues import Venue
 
@@ -91,12 +91,12 @@ def photo_pitch(rng: Rng, size: tuple[int, int], photo: Photo) -> Pitch:
         photo.white,
     )
 
-    for thing in sorted((_moved(thing, view) for thing in photo.things), key=lambda thing: thing.y):
+    for thing in sorted((moved(thing, view) for thing in photo.things), key=lambda thing: thing.y):
         if KINDS[thing.kind].form == "point":
             stage.point(thing.kind, np.array([thing.x, thing.y]))
         else:
             stage.adopt(thing)
-    stage.unsure += [_moved(thing, view) for thing in photo.unsure]
+    stage.unsure += [moved(thing, view) for thing in photo.unsure]
     growth = math.sqrt(abs(np.linalg.det(view[:, :2])))
     for ball in photo.balls:
         stage.adopt(Ball._make([*(view @ (ball.x, ball.y, 1)).tolist(), ball.radius * growth, 1]), loose=photo.loose)
@@ -108,12 +108,3 @@ def photo_pitch(rng: Rng, size: tuple[int, int], photo: Photo) -> Pitch:
         lines = np.bitwise_and(cv2.dilate(field, np.ones((7, 7), np.uint8)).astype(np.uint8), UNKNOWN)
     venue = Venue(FIELDS["kid"], ball_diameter=height * log_uniform(rng, 0.12, 0.3), robot_height=height * 1.2)
     return Pitch(stage, venue, photo.covers, field, lines, [])
-
-
-def _moved(thing: Thing, view: Array) -> Thing:
-    """Return a label in a view of its frame. The view turns little, so the box stays upright."""
-    corner, size = np.reshape(thing.box, (2, 2))
-    centre, size = view @ (*corner + size / 2, 1), size * np.linalg.norm(view[:, :2], axis=0)
-    x, y = (view @ (thing.x, thing.y, 1)).tolist()
-    left, top = (centre - size / 2).tolist()
-    return thing._replace(x=x, y=y, box=(left, top, float(size[0]), float(size[1])))

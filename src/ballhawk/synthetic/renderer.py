@@ -9,9 +9,10 @@ import numpy as np
 
 from ballhawk.core import BALL, Array, Ball, Thing
 from ballhawk.synthetic import optics
-from ballhawk.synthetic.balls import PATTERNS, VIVID, Pattern, render_ball, yellow
+from ballhawk.synthetic.balls import HABITS, PATTERNS, Pattern, render_ball
 from ballhawk.synthetic.cast import Cast, Figure
 from ballhawk.synthetic.chance import Rng, heading, log_uniform, pick, rotation, weighted
+from ballhawk.synthetic.collage import collage
 from ballhawk.synthetic.photos import Photo
 from ballhawk.synthetic.pitch import Pitch, photo_pitch, rendered_pitch
 from ballhawk.synthetic.scene import Scene, finish
@@ -21,7 +22,8 @@ from ballhawk.synthetic.venues import random_view
 
 _BYSTANDERS = {"robot": 0.4, "person": 0.12, "litter": 0.15, "lump": 0.16, "clutter": 0.17}
 _BESIDE_THE_FIELD = {"person": 0.3, "clutter": 0.22, "litter": 0.13, "chair": 0.17, "robot": 0.18}
-_LEAST_RADIUS, _LARGEST_FIGURE = 2.5, 1500
+_COLLAGE_KINDS = {BALL: 0.7, "robot": 0.3}
+_LARGEST_FIGURE = 1500
 
 
 class Renderer:
@@ -31,7 +33,8 @@ class Renderer:
         photos: real frames for backgrounds, halls, clutter and balls. With none, everything is rendered.
         cast: how many different robots, people and pieces of litter are drawn from capsules, of each.
         figures: better robots and people, from meshes and from real frames.
-        real_share: the share of scenes whose background is a photo.
+        collages: the share of scenes that are tiled from photos, with nothing added.
+        real_share: the share of the other scenes whose background is a photo.
         real_balls: the share of added balls that are cut from the photos. Orange and yellow ones are always rendered.
         patterns: each pattern's share of the rendered balls.
     """
@@ -42,6 +45,7 @@ class Renderer:
         *,
         cast: int = 1500,
         figures: Sequence[Figure] = (),
+        collages: float = 0,
         real_share: float = 0.4,
         real_balls: float = 0.14,
         patterns: Mapping[Pattern, float] = PATTERNS,
@@ -50,9 +54,16 @@ class Renderer:
         self._real_balls, self._patterns = real_balls, patterns
         self._with_balls = [photo for photo in photos if photo.whole_balls]
         self._halls = [photo for photo in photos if photo.has_hall]
+        self._collages = collages
+        self._showing = {
+            BALL: [photo for photo in photos if photo.balls],
+            "robot": [photo for photo in photos if not photo.loose and "robot" in {t.kind for t in photo.things}],
+        }
 
     def scene(self, rng: Rng, size: tuple[int, int] = (640, 480), *, balls: int | None = None) -> Scene:
         """Return a scene of `size` (width, height) with `balls` added to any in its photo; by default, a few."""
+        if self._collages and rng.random() < self._collages and self._showing[kind := weighted(rng, _COLLAGE_KINDS)]:
+            return collage(rng, size, self._showing[kind], kind)
         real = bool(self._photos) and rng.random() < self._real_share
         if real:
             pitch = photo_pitch(rng, size, pick(rng, self._photos))
@@ -66,11 +77,9 @@ class Renderer:
             self._plan_figure(rng, pitch, weighted(rng, _BYSTANDERS), _spot(rng, stage))
         for _ in range(0 if real else pick(rng, [0, 0, 1, 3, 6])):
             self._plan_figure(rng, pitch, weighted(rng, _BESIDE_THE_FIELD), _beside(rng, stage))
-        if rng.random() < 0.1:  # a team waits in a row
-            start, step = (
-                _beside(rng, stage),
-                pitch.venue.robot_height * rng.uniform(0.45, 0.8) * heading(rng.uniform(0, math.tau)),
-            )
+        if rng.random() < 0.17:  # a team waits in a row
+            start = _beside(rng, stage)
+            step = pitch.venue.robot_height * rng.uniform(0.42, 0.75) * heading(rng.uniform(0, math.tau))
             for index in range(rng.integers(2, 5)):
                 self._plan_figure(rng, pitch, "robot", start + index * step)
         for _, job in sorted(pitch.jobs, key=lambda job: -job[0]):
@@ -103,18 +112,16 @@ class Renderer:
             point = pick(rng, stage.points)
             place = stage.camera.pixel_to_ground(np.array([point.x, point.y])) + rng.normal(0, 1.5 * radius, 2)
         (x, y), scale, _ = stage.upright(place, radius)
-        pixels, flying = (
-            max(scale * radius, _LEAST_RADIUS * rng.uniform(1, 1.6) * (1 if pattern in VIVID else 1.4)),
-            False,
-        )
-        if rng.random() < (0.42 if pattern is yellow else 0.04):  # the league of the yellow ball kicks it high
-            pixels, flying = log_uniform(rng, 3.2 if pattern is yellow else 7, 22), True
+        habits = HABITS[pattern]
+        pixels = max(scale * radius, habits.least_radius * rng.uniform(1, 1.6))
+        if flying := rng.random() < habits.flying:
+            pixels = log_uniform(rng, habits.least_flying_radius, 22)
             sky = int(np.argmax(stage.ground[:, stage.size[0] // 2] > 128))
             x, y = stage.size[0] * rng.random(), max(sky + 20, 100) * rng.random()
         elif rng.random() < 0.04:  # at the robot's own feet
             pixels, place = log_uniform(rng, 50, 0.5 * stage.size[1]), np.array([stage.pose.x, stage.pose.y])
             x, y = (rng.random(2) * stage.size).tolist()
-        elif rng.random() < (0.12 if pattern in VIVID else 0.02):  # so close that the frame's lower edge cuts it off
+        elif rng.random() < habits.cut_off:  # so close that the frame's lower edge cuts it off
             pixels, place = log_uniform(rng, 22, 100), np.array([stage.pose.x, stage.pose.y])
             x, y = stage.size[0] * rng.random(), stage.size[1] - 12 + pixels * rng.uniform(-0.3, 0.6)
         if not (pixels < stage.size[1] and math.isfinite(x + stage.distance(place))) or any(
@@ -123,7 +130,7 @@ class Renderer:
             return
         others.append(Ball(x, y, pixels, 1))
         pitch.jobs.append((stage.distance(place), partial(self._ball, rng, stage, others[-1], pattern, flying)))
-        if not flying and pattern is yellow and rng.random() < 0.3:  # behind a robot, with a little of it showing
+        if not flying and rng.random() < habits.behind_a_robot:
             towards = heading(math.atan2(stage.pose.y - place[1], stage.pose.x - place[0]) + rng.normal(0, 0.6))
             self._plan_figure(rng, pitch, "robot", place + 0.5 * pitch.venue.robot_height * towards)
         elif not flying and rng.random() < 0.36:
@@ -131,10 +138,10 @@ class Renderer:
             self._plan_figure(rng, pitch, kind, place + rng.normal(0, 0.17 * pitch.venue.robot_height, 2))
 
     def _ball(self, rng: Rng, stage: Stage, ball: Ball, pattern: Pattern, flying: bool) -> None:
-        x, y, radius, _ = ball
+        (x, y, radius, _), habits = ball, HABITS[pattern]
         tint, backlit = _tint(rng), rng.random() < 0.14 and radius > 6 and not flying
         rimmed = backlit and rng.random() < 0.55
-        if self._with_balls and pattern not in VIVID and not rimmed and rng.random() < self._real_balls:
+        if self._with_balls and not habits.vivid and not rimmed and rng.random() < self._real_balls:
             sprite = pick(rng, self._with_balls).cut_ball(rng)
         else:
             light = Light.from_behind(rng) if rimmed else Light.random(rng)
@@ -149,13 +156,13 @@ class Renderer:
         if not flying:
             _ball_shadows(rng, stage, ball, hard=rng.random() < (0.7 if backlit else 0.08))
         stretch = math.exp(rng.normal(0, 0.05 if rng.random() < 0.85 else 0.16))
-        moving = rng.random() < (0.3 if pattern in VIVID else 0.14)
+        moving = rng.random() < habits.moving
         dx, dy = moving * min(radius, 28) * log_uniform(rng, 0.3, 2.8) * heading(rng.normal(0, 0.8))
-        size, least = (2 * radius * stretch, 2 * radius / stretch), 0.16 if pattern is yellow else 0.28
+        size, least = (2 * radius * stretch, 2 * radius / stretch), habits.least_visible
         stage.add(
             sprite, (x, y), size, tint, angle=rng.normal(0, 0.5), movement=(dx, dy), kind=BALL, least_visible=least
         )
-        if radius > 12 and not flying and rng.random() < 0.07:  # under a hand or a foot
+        if radius > 12 and not flying and rng.random() < 0.1:  # under a hand or a foot
             angle, length = rng.normal(-math.pi / 2, 0.5), radius * rng.uniform(2.5, 5)
             centre = (x, y) + (length / 2 + radius * rng.uniform(0, 0.6)) * heading(angle)
             limb, size = self._cast.pick(rng, "shoulder").sprite, (length, radius * rng.uniform(0.6, 1.4))
@@ -186,7 +193,11 @@ class Renderer:
             figure = self._cast.pick(
                 rng, kind.replace("clutter", "litter"), tilt, scale * height, cut=foot[1] < 0.6 * scale * height
             )
-        stand(rng, stage, figure, foot, min(scale * height, _LARGEST_FIGURE), lean + rng.normal(0, 0.05), _tint(rng))
+        tint = _tint(rng)
+        if rng.random() < 0.25:  # in the same poor light as what is behind it
+            behind = cv2.getRectSubPix(stage.canvas, (9, 9), np.clip(foot - (0, scale * height / 2), 0, stage.size))
+            tint *= ((np.array(cv2.mean(behind)[:3]) + 40) / 220) ** rng.uniform(0.4, 0.9)
+        stand(rng, stage, figure, foot, min(scale * height, _LARGEST_FIGURE), lean + rng.normal(0, 0.05), tint)
 
     def _own_body(self, rng: Rng, stage: Stage) -> None:
         """Show the robot's own shoulder, hand or feet at an edge of the frame."""

@@ -61,14 +61,12 @@ def finish(pitch: Pitch, image: Array, smear: float = 0) -> Scene:
     loose: list[Ball] = []
     objects: list[Thing] = []
     unsure = [thing for thing in stage.unsure if thing.kind != BALL]
-    boxes = (thing.box for thing in stage.unsure if thing.kind == BALL)
-    doubtful = [Ball(x + across / 2, y + down / 2, max(across, down, 1) / 2, 1) for x, y, across, down in boxes]
+    doubtful = [ball_in(thing) for thing in stage.unsure if thing.kind == BALL]
     counts = cv2.calcHist([stage.owners], [0], None, [256], [0, 256]).ravel()
     for label, owner, area, least_visible, rough in stage.placed:
         visible = counts[owner] >= least_visible * area
         if isinstance(label, Ball):
-            fair = visible and label.radius >= max(_SMALLEST_RADIUS, smear / 3.5)
-            (balls if fair and _contrast(image, label) >= _LEAST_CONTRAST else doubtful).append(label)
+            (balls if visible and is_clear(image, label, smear) else doubtful).append(label)
             loose += [label] * rough
             continue
         left, top = max(label.box[0], 0), max(label.box[1], 0)
@@ -84,6 +82,17 @@ def finish(pitch: Pitch, image: Array, smear: float = 0) -> Scene:
             unsure.append(point)
     lines = None if pitch.lines is None else pitch.lines * (stage.owners == 0)
     return Scene(image, balls, (*doubtful,), (*loose,), (*objects,), (*unsure,), pitch.covers, pitch.field, lines)
+
+
+def ball_in(thing: Thing) -> Ball:
+    """Return the ball that fills a label's box."""
+    left, top, width, height = thing.box
+    return Ball(left + width / 2, top + height / 2, max(width, height, 1) / 2, 1)
+
+
+def is_clear(image: Array, ball: Ball, smear: float) -> bool:
+    """Whether a ball is large and distinct enough to ask for, where a point is smeared over `smear` pixels."""
+    return ball.radius >= max(_SMALLEST_RADIUS, smear / 3.5) and _contrast(image, ball) >= _LEAST_CONTRAST
 
 
 def _in_view(stage: Stage, point: Thing) -> bool:

@@ -37,6 +37,7 @@ LIMITS = [
 _RATE, _DECAY, _WARM_UP, _COOL_DOWN, _AVERAGING = 3e-3, 0.05, 100, 0.6, 0.006
 _BLOCK, _HELD_OUT_EVERY = 4, 14
 _MESH_FIGURES, _DRAWN_FIGURES = 1500, 700
+_COLLAGES, _REAL_SHARE = 0.17, 0.36
 _CHECKPOINT_SECONDS = 60
 
 log = logging.getLogger(__name__)
@@ -94,7 +95,9 @@ def train_net(
         figures += meshes.mesh_figures(min(_MESH_FIGURES, steps), seed)
     photos = photos_of(learned, [frame for labels in material.loose for frame in labels.frames], kept=3000)
     photos = [photo for photo, frame in zip(photos, learned, strict=True) for _ in range(_worth(frame))]
-    renderer = Renderer(photos, cast=min(_DRAWN_FIGURES, steps), figures=figures)
+    renderer = Renderer(
+        photos, cast=min(_DRAWN_FIGURES, steps), figures=figures, collages=_COLLAGES, real_share=_REAL_SHARE
+    )
 
     torch.manual_seed(seed)
     networks = {name: Network(architecture) for name, architecture in NETWORKS.items()}

@@ -27,8 +27,13 @@ class Crop(NamedTuple):
     """Whether it is a ball, three targets, and their three weights."""
 
     def example(self, rng: Rng) -> tuple[Array, Array]:
-        """Return a tinted and perhaps mirrored input, and its target."""
+        """Return a tinted input, perhaps mirrored or on its side, and its target."""
         pixels, target = cv2.transform(self.pixels, color_matrix(rng, 0.6) * rng.uniform(0.8, 1.1)), self.target
+        if not target[0] and rng.random() < 0.12:  # machines are symmetrical
+            half = len(pixels) // 2
+            pixels[:, :half] = pixels[:, : -half - 1 : -1]
+        if rng.random() < 0.1:
+            pixels, target = cv2.transpose(pixels), target[[0, 2, 1, 3, 5, 4, 6]]
         if rng.random() < 0.5:
             pixels, target = cv2.flip(pixels, 1), target * np.array([1, -1, 1, 1, 1, 1, 1], np.float32)
         return sampling.stretch(pixels), target
