@@ -43,7 +43,7 @@ def test_perfect_outputs_decode_to_the_balls(scenes):
     for scene in scenes:
         logits, shapes = perfect(examples_of(None, scene, 1)[0])
         cells = np.dstack([logits[..., 0], shapes[:, 0, :3].reshape(*logits.shape[:2], 3)])
-        found = balls.candidates_of(cells, (2, 2), 0, 1000)
+        found = balls.best_distinct(balls.peaks_of(cells, (2, 2), 0, 1000), 1000)
         errors += [min(np.abs(np.subtract(f[:3], b[:3])).max() for f in found) for b in scene.balls if within(b.x, b.y)]
     assert len(errors) > 30 and np.mean(np.less(errors, 0.01)) > 0.95  # two far balls may share a cell
 
@@ -54,7 +54,7 @@ def test_perfect_outputs_decode_to_the_balls(scenes):
 def test_the_best_weak_peaks_are_candidates_too(weak, logits):
     cells = np.full((4, 24, 4), (-9, 0, 0, 0), np.float32)
     cells[1, ::4, 0] = -2, 2, -1.25, -3, -0.5, -1.5
-    assert [ball.score for ball in balls.candidates_of(cells, (2, 2), -1, 128, weak)] == logits
+    assert [ball.score for ball in balls.peaks_of(cells, (2, 2), -1, 128, weak)] == logits
 
 
 class GivenShapes:
@@ -130,6 +130,6 @@ def test_decoding_in_a_window_undoes_encoding(x, y, radius):
 def test_far_balls_in_neighbouring_cells_are_both_candidates():
     cells = np.full((6, 6, 4), (-5, 0, 0, -1), np.float32)
     cells[2, 2, 0], cells[2, 3, 0] = 3, 2
-    assert [(ball.x, ball.y) for ball in balls.candidates_of(cells, (1, 1), -1, 6)] == [(20, 20), (28, 20)]
+    assert [(ball.x, ball.y) for ball in balls.peaks_of(cells, (1, 1), -1, 6)] == [(20, 20), (28, 20)]
     cells[2, 3, 1] = -1.3  # now it only points at its neighbour's ball
-    assert len(balls.candidates_of(cells, (1, 1), -1, 6)) == 1
+    assert len(balls.peaks_of(cells, (1, 1), -1, 6)) == 1

@@ -16,7 +16,7 @@ from ballhawk.core.errors import InputError
 from ballhawk.core.files import atomic_path
 from ballhawk.core.percepts import Array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 1 << 30
 """The most that a model may unpack to. AlexNet, the largest backbone, needs a quarter of it."""
 

@@ -7,6 +7,7 @@ import numpy as np
 from ballhawk.core import BallhawkError, Model
 from ballhawk.export import colors, sampling
 from ballhawk.export.balls import add_balls
+from ballhawk.export.peaks import Peaks
 from ballhawk.net import design, objects
 from ballhawk.net.builder import Graph, Port
 from ballhawk.net.layers import NetworkNodes
@@ -53,7 +54,9 @@ def export_graph(
 
     bgr = colors.to_bgr(graph, graph.input_levels("frame"), encoding, size)
     spotter = network("spotter", sampling.picture(graph, bgr, size))
-    balls = add_balls(graph, bgr, spotter.numbers("balls"), verifier, size, settings, least)
+    peaks = Peaks(graph, spotter.numbers("balls"), size, settings)
+    tables = peaks.of_the_picture(), peaks.of_glances(bgr, lambda strip: network("spotter", strip).numbers("balls"))
+    balls = add_balls(graph, bgr, [table for table in tables if table], verifier, size, settings, least)
     outputs = {"balls": (balls, Port(np.float32, ["n", 4]))}
     if everything:
         outputs |= _scene(spotter, thresholds, size)

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ballhawk.net import sampling
+from ballhawk.core import Array
+from ballhawk.net import glances, sampling
 from ballhawk.net.architecture import CELL
 from ballhawk.net.builder import Graph
 from ballhawk.net.layers import convolve
@@ -11,7 +12,26 @@ from ballhawk.net.layers import convolve
 
 def picture(graph: Graph, bgr: str, size: tuple[int, int]) -> str:
     """Return the levels of the spotter's picture of a (1, height, width, 3) frame."""
-    small = _shrink(graph, bgr, size, sampling.picture_size(*size))
+    return _brighten(graph, _shrink(graph, bgr, size, sampling.picture_size(*size)))
+
+
+def strip(graph: Graph, bgr: str, corner: str, side: int, size: tuple[int, int]) -> str:
+    """Return the levels of the spotter's picture of the glances that have these (n, 2) corners."""
+    along = _samples(side, glances.SIDE)
+    left, top = map(graph.indices, graph.columns(corner, [1, 1]))
+    first = graph("Add", left, graph("Mul", top, size[0]))
+    places = graph("Add", first, (along[:, None] * size[0] + along).ravel())
+    pixels = graph("Gather", graph("Reshape", bgr, [-1, 3]), places)
+    return _brighten(graph, graph("Reshape", pixels, [1, -1, glances.SIDE, 3]))
+
+
+def _samples(old: int, new: int) -> Array:
+    """Return which of `old` pixels in a row OpenCV keeps when it resizes them to `new`."""
+    places = np.arange(old, dtype=np.float32)[None]
+    return cv2.resize(places, (new, 1), interpolation=cv2.INTER_NEAREST_EXACT)[0].astype(np.int64)
+
+
+def _brighten(graph: Graph, small: str) -> str:
     level = graph("ReduceMean", graph.from_levels(graph("Slice", small, [0], [2**31 - 1], [1], [CELL])), keepdims=0)
     level = graph("Max", level, sampling.PICTURE_LEVEL / sampling.MAX_GAIN)
     steps = graph("Floor", graph("Div", float(sampling.GAIN_STEPS * sampling.PICTURE_LEVEL), level))
@@ -23,9 +43,7 @@ def _shrink(graph: Graph, bgr: str, size: tuple[int, int], small: tuple[int, int
         return bgr
     for axis, old, new in ((1, size[1], 2 * small[1]), (2, size[0], 2 * small[0])):
         if old != new:
-            places = np.arange(old, dtype=np.float32)[None]
-            samples = cv2.resize(places, (new, 1), interpolation=cv2.INTER_NEAREST_EXACT)[0]
-            bgr = graph("Gather", bgr, samples.astype(np.int64), axis=axis)
+            bgr = graph("Gather", bgr, _samples(old, new), axis=axis)
     # The mean of 2x2 pixels as a convolution on runs of 16: (2 * sum + 1) / 8 rounds halves up, as OpenCV does.
     weight = np.kron(np.eye(8), np.tile(2 * np.eye(3), 2)).astype(np.int8)[:, :, None, None].repeat(2, 2)
     runs = graph("Transpose", graph("Reshape", bgr, [1, 2 * small[1], -1, 48]), perm=[0, 3, 1, 2])

@@ -2,6 +2,7 @@
 (see `net.cells`), and the verifier's for its window."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -22,31 +23,40 @@ PEAKS_TO_A_BALL = 4
 WEAKEST = -2.4
 """The logit of the weakest peak that the verifier is ever shown."""
 
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def candidates_of(cells: Array, scale: tuple[float, float], floor: float, limit: int, weak: int = 0) -> list[Ball]:
-    """Return the best distinct candidates among the spotter's peaks, in frame pixels, scored with logits.
+def peaks_of(cells: Array, scale: tuple[float, float], floor: float, limit: int, weak: int = 0) -> list[Ball]:
+    """Return what the spotter's best peaks point to, in frame pixels, scored with logits.
 
     Args:
         cells: the spotter's (rows, columns, 4) ball head.
         scale: frame pixels to a pixel of the picture, across and down.
         floor: the logit that a peak must pass.
-        limit: the most candidates to return.
+        limit: the most balls that are wanted. Several peaks may point to each: see `best_distinct`.
         weak: how many of the best peaks under the floor are taken all the same, down to `WEAKEST`.
     """
     heat = cv2.extractChannel(cells, 0)
-    is_peak = heat >= cv2.max(cv2.dilate(heat, _NEIGHBOURS), min(floor, WEAKEST))
+    is_peak = heat >= cv2.max(cv2.dilate(heat, NEIGHBOURS), min(floor, WEAKEST))
     (peaks,) = np.logical_or(is_peak, cv2.inRange(cells, *HOLDS_A_SMALL_BALL)).ravel().nonzero()
     logits, most = heat.ravel()[peaks], PEAKS_TO_A_BALL * limit
     peaks = peaks[(-logits).argsort(kind="stable")[: min(np.count_nonzero(logits >= floor) + weak, most)]]
-    candidates = []
-    for (logit, dx, dy, log_size), index in zip(cells.reshape(-1, 4)[peaks].tolist(), peaks.tolist(), strict=True):
-        row, column = divmod(index, cells.shape[1])
-        diameter = decode_size(log_size)
-        x, y = (column + 0.5) * CELL + dx * reach(diameter), (row + 0.5) * CELL + dy * reach(diameter)
-        candidates.append(Ball(x * scale[0], y * scale[1], diameter * (scale[0] + scale[1]) / 4, logit))
-    return [candidates[index] for index in distinct(candidates, SAME_PLACE, min)[:limit]]
+    rows = zip(cells.reshape(-1, 4)[peaks].tolist(), peaks.tolist(), strict=True)
+    return [decode_cell(row, *divmod(index, cells.shape[1]), scale) for row, index in rows]
+
+
+def best_distinct(candidates: Iterable[Ball], limit: int) -> list[Ball]:
+    """Return up to `limit` candidates, best first, leaving out any that is at the place of a better one."""
+    ranked = sorted(candidates, key=lambda ball: -ball.score)
+    return [ranked[index] for index in distinct(ranked, SAME_PLACE, min)[:limit]]
+
+
+def decode_cell(outputs: Sequence[float], row: int, column: int, scale: tuple[float, float]) -> Ball:
+    """Return the ball that a cell points to, scored with its logit. `scale` is as for `peaks_of`."""
+    logit, dx, dy, log_size = outputs
+    diameter = decode_size(log_size)
+    x, y = (column + 0.5) * CELL + dx * reach(diameter), (row + 0.5) * CELL + dy * reach(diameter)
+    return Ball(x * scale[0], y * scale[1], diameter * (scale[0] + scale[1]) / 4, logit)
 
 
 def encode_in_window(ball: Ball, window: Window) -> tuple[float, float, float]:

@@ -22,7 +22,9 @@ class Settings:
     floor: float = -1.0
     """Every peak whose logit reaches this is verified."""
     weak: float = 2
-    """So are this many of the best lower ones, for each 320x240 of the picture. A far ball gives only a weak peak."""
+    """So are this many of the best lower ones, for each 320x240 of the picture."""
+    glances: float = 8
+    """This many small peaks, for each 320x240, are looked at more closely first: see `net.glances`."""
     candidates: int = MOST_BALLS
     """The most peaks verified in a frame."""
     spotter_weight: float = 0.7
@@ -31,12 +33,21 @@ class Settings:
 
     def __post_init__(self) -> None:
         whole = all(0 < int(count) == count <= 1024 for count in (self.crop, self.candidates))
-        if not all(map(math.isfinite, vars(self).values())) or not whole or self.weak < 0:
+        if (
+            not all(map(math.isfinite, vars(self).values()))
+            or not whole
+            or self.weak < 0
+            or not 0 <= self.glances <= 12
+        ):
             raise ValueError("its settings are not usable numbers")
 
     def weak_peaks(self, cells: int) -> int:
         """Return how many weak peaks are verified in a picture of so many cells."""
         return round(self.weak * cells * CELL**2 / PICTURE_AREA)
+
+    def glance_count(self, cells: int) -> int:
+        """Return how many glances are taken at a picture of so many cells."""
+        return round(self.glances * min(cells * CELL**2 / PICTURE_AREA, 2))
 
 
 def architectures(model: Model) -> dict[str, Architecture]:
@@ -65,7 +76,12 @@ def check_weights(model: Model) -> None:
 
 
 def upgraded(model: Model) -> Model:
-    """Return a model as format 2 describes it. Format 1 had no tables, since all its models had the same networks."""
+    """Return a model as format 3 describes it.
+
+    A model of an earlier format takes no glances. Format 1 had no tables, since all its models had the same networks.
+    """
+    if "glances" not in model.settings:
+        model = replace(model, settings=model.settings | {"glances": 0})
     if model.networks:
         return model
     settings = asdict(Settings(**model.settings | {"crop": 64, "weak": 0, "candidates": Settings.candidates}))

@@ -138,7 +138,7 @@ class Habits(NamedTuple):
 
     vivid: bool = False
     """Whether its colour gives it away, so that a ball cut from a photo cannot stand in for it."""
-    least_radius: float = 3.5
+    least_radius: float = 3.0
     least_visible: float = 0.28
     flying: float = 0.05
     least_flying_radius: float = 7

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ballhawk.core import BALL, Array, Ball, BallhawkError, Model, Percepts, WindowDetector
-from ballhawk.core.suppression import distinct, suppress
+from ballhawk.core.suppression import suppress
 from ballhawk.detectors.runtime import Session, Shapes, open_session
-from ballhawk.net import balls, design, objects, sampling
+from ballhawk.net import balls, design, glances, objects, sampling
 from ballhawk.net.architecture import CELL
 from ballhawk.sources import to_bgr
 
@@ -125,16 +125,12 @@ class NetDetector(WindowDetector):
 
         `cells` is the spotter's ball head for the whole frame, if that has been run already.
         """
-        found = self._peaks(self._spot(sampling.picture(bgr))[0][0] if cells is None else cells, bgr)
-        if self.reach == "normal":
-            return found
-        scale = _scale(bgr)
-        while scale > 1.2:
+        cells = self._spot(sampling.picture(bgr))[0][0] if cells is None else cells
+        found, scale = self._peaks(cells, bgr) + self._glance(cells, bgr), _scale(bgr)
+        while self.reach == "far" and scale > 1.2:
             coarser, scale = scale, 2.0 if scale > 2.8 else 1.0
             found += [ball for ball in self._spot_part(bgr, 0, 0, scale) if ball.radius < _FAR_RADIUS * coarser]
-        found.sort(key=lambda ball: -ball.score)
-        del found[self.settings.candidates :]
-        return [found[index] for index in distinct(found, balls.SAME_PLACE, min)]
+        return balls.best_distinct(found, self.settings.candidates)
 
     def verify(self, bgr: Array, candidates: Sequence[Ball]) -> list[Ball]:
         """Return each of the spotter's candidates with its corrected place and size, and its final score."""
@@ -173,9 +169,16 @@ class NetDetector(WindowDetector):
     def _peaks(self, cells: Array, bgr: Array) -> list[Ball]:
         scale = bgr.shape[1] / (cells.shape[1] * CELL), bgr.shape[0] / (cells.shape[0] * CELL)
         settings = self.settings
-        return balls.candidates_of(
-            cells, scale, settings.floor, settings.candidates, settings.weak_peaks(cells.size // 4)
-        )
+        return balls.peaks_of(cells, scale, settings.floor, settings.candidates, settings.weak_peaks(cells.size // 4))
+
+    def _glance(self, cells: Array, bgr: Array) -> list[Ball]:
+        size = bgr.shape[1], bgr.shape[0]
+        side, count = glances.span(size), self.settings.glance_count(cells.size // 4)
+        if not side or not count:
+            return []
+        corners = glances.corners_of(cells, size, side, count)
+        head = self._spot(sampling.brighten(glances.strip(bgr, corners, side))[None])[0]
+        return glances.candidates_of(head, corners, side, self.settings.floor)
 
     def _spot_near(self, bgr: Array, guess: Ball) -> list[Ball]:
         scale = _scale(bgr)
@@ -192,7 +195,7 @@ class NetDetector(WindowDetector):
             return []
         part = part[: round(rows * scale), : round(columns * scale)]
         picture = sampling.brighten(np.ascontiguousarray(sampling.shrink(part, (columns, rows))))
-        found = self._peaks(self._spot(picture[None])[0][0], part)
+        found = balls.best_distinct(self._peaks(self._spot(picture[None])[0][0], part), self.settings.candidates)
         return [ball._replace(x=ball.x + left, y=ball.y + top) for ball in found]
 
     def _balls(self, bgr: Array, cells: Array, threshold: float | None) -> list[Ball]:

@@ -1,4 +1,4 @@
-"""One loop trains both networks: the spotter's mistakes on each new scene become the verifier's lessons."""
+"""One loop trains both networks: the spotter's peaks in each new scene give glances and the verifier's crops."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ import torch
 from ballhawk.core import OBJECT_KINDS, Model
 from ballhawk.net.design import Settings
 from ballhawk.net.graphs import model_graphs
+from ballhawk.training.net.glancing import glance_examples
 from ballhawk.training.net.learning import DEVICE, Optimiser, Practice, learn, quickly, tensor
 from ballhawk.training.net.networks import Network
 from ballhawk.training.net.replay import Replay
@@ -67,8 +68,10 @@ class Trainer:
         spotting = learn(spotter_loss(outputs, targets))
         self._pictures.rate(slots, spotting[len(lessons) :])
 
-        for lesson, cells in zip(lessons, outputs["balls"].numpy(force=True), strict=False):
-            self._practice.add(rng, lesson.scene, cells)
+        seen = list(zip((lesson.scene for lesson in lessons), outputs["balls"].numpy(force=True), strict=False))
+        self._pictures.add(glance_examples(rng, seen))
+        for scene, cells in seen:
+            self._practice.add(rng, scene, cells)
         verifying = self._practice.learn(rng, self._verifier, CROPS)
 
         self._optimiser.step(pace)

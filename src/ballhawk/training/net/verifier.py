@@ -42,7 +42,7 @@ class Crop(NamedTuple):
 def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]:
     """Return crops of the spotter's own candidates in a scene, and of guesses such as a tracker makes."""
     height, width = (2 * CELL * side for side in cells.shape[:2])
-    candidates = balls.candidates_of(cells, (2, 2), balls.WEAKEST, _MINED)
+    candidates = balls.best_distinct(balls.peaks_of(cells, (2, 2), balls.WEAKEST, _MINED), _MINED)
     for x, y, radius, _ in scene.balls:
         dx, dy, growth = rng.normal(0, (0.3, 0.3, 0.18))
         candidates.append(Ball(x + dx * radius, y + dy * radius, radius * math.exp(growth), 0))
