@@ -5,12 +5,13 @@ Each conversion is a product of matrices on runs of neighbouring bytes, which is
 
 import numpy as np
 
-from ballhawk.core import Array
 from ballhawk.net.builder import Graph
 from ballhawk.sources.encodings import NV24_TO_BGR, YUV_BLACK, frame_shape
 
-_YUV_TO_BGR = np.array([[1220542] * 3, [2116026, -409993, 0], [0, -852492, 1673527]])
-"""OpenCV's factors times 2**20, with a row for each of Y, U and V."""
+_OPENCV = np.array([[1220542] * 3, [2116026, -409993, 0], [0, -852492, 1673527]]) / 2**20
+"""OpenCV's factors, with a row for each of Y, U and V."""
+_YUV_TO_BGR = _OPENCV + 4 * (_OPENCV - _OPENCV.round(3))
+"""Their digits after the third decide only which way a half is rounded. Enlarged, they still do so in float32."""
 _ORDERS = {"rgb8": (2, 1, 0), "bgra8": (0, 1, 2), "rgba8": (2, 1, 0), "mono8": (0, 0, 0)}
 
 
@@ -48,17 +49,9 @@ def _yuv(graph: Graph, frame: str, encoding: str, size: tuple[int, int], run: in
     values = graph("Reshape", graph.from_levels(frame), [size[1], -1])
     if shared > 1:
         values = graph("Max", values, np.tile([16.0 * (letter == "y") for letter in layout], size[0] // run))
-    runs = graph("Reshape", values, [-1, len(layout)])
-
-    def convert(factors: Array, offset: Array) -> str:
-        return graph("Gemm", runs, (feeds @ factors).reshape(len(layout), -1), np.tile(offset, run))
-
-    if shared == 1:
-        return convert(NV24_TO_BGR.T, -NV24_TO_BGR @ YUV_BLACK)
-    # OpenCV's factors have 20 bits, so they are applied in two halves, which floats hold exactly.
-    offset, round_down = 2**19 - YUV_BLACK @ _YUV_TO_BGR, 511.5
-    low = graph("Floor", convert(_YUV_TO_BGR % 1024 / 1024, offset % 1024 / 1024))
-    return graph("Mul", graph("Add", convert(_YUV_TO_BGR // 1024, offset // 1024 - round_down), low), 1 / 1024)
+    factors = _YUV_TO_BGR if shared > 1 else NV24_TO_BGR.T
+    matrix, offset = (feeds @ factors).reshape(len(layout), -1), np.tile(-YUV_BLACK @ factors, run)
+    return graph("Gemm", graph("Reshape", values, [-1, len(layout)]), matrix, offset)
 
 
 def _bayer(graph: Graph, values: str, pattern: str, size: tuple[int, int]) -> str:

@@ -70,8 +70,8 @@ class Bus(ABC):
         """Return a duration as tf takes it."""
 
     @abstractmethod
-    def octets(self, data: memoryview) -> Any:
-        """Return bytes in the form that a uint8[] field takes without checking each."""
+    def fill(self, message: Message, data: memoryview) -> None:
+        """Put bytes into a message's empty `data` field, with one copy and no check of each."""
 
     @abstractmethod
     def log(self, text: str, *, warning: bool = False) -> None:

@@ -16,8 +16,9 @@ from ballhawk.sources import to_bgr
 def image_message(bus: Bus, header: Message, pixels: Array, encoding: str) -> Message:
     """Return a (height, width) or (height, width, channels) array as an Image."""
     height, width = pixels.shape[:2]
-    data = bus.octets(np.ascontiguousarray(pixels).reshape(-1).view(np.uint8).data)
-    return Image(header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data)
+    message = Image(header=header, height=height, width=width, encoding=encoding, step=pixels.nbytes // height)
+    bus.fill(message, np.ascontiguousarray(pixels).reshape(-1).view(np.uint8).data)
+    return message
 
 
 def _mask(bus: Bus, name: str, result: Result) -> Message:

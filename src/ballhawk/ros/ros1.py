@@ -76,8 +76,8 @@ class Ros1(Bus):
     def duration(self, seconds: float) -> Any:
         return rospy.Duration.from_sec(seconds)
 
-    def octets(self, data: memoryview) -> Any:
-        return data.tobytes()
+    def fill(self, message: Message, data: memoryview) -> None:
+        message.data = data.tobytes()
 
     def log(self, text: str, *, warning: bool = False) -> None:
         (rospy.logwarn if warning else rospy.loginfo)("%s", text)

@@ -1,6 +1,5 @@
 """The bus on rclpy."""
 
-from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -107,10 +106,8 @@ class Ros2(Bus):
     def duration(self, seconds: float) -> Any:
         return Duration(seconds=seconds)
 
-    def octets(self, data: memoryview) -> Any:
-        octets = array("B")
-        octets.frombytes(data)
-        return octets
+    def fill(self, message: Message, data: memoryview) -> None:
+        message.data.frombytes(data)
 
     def log(self, text: str, *, warning: bool = False) -> None:
         if not rclpy.ok():
