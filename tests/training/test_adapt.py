@@ -113,9 +113,9 @@ def matches_with(hit, false):
 
 def test_fewer_errors_at_the_same_ap_count_as_better():
     change = adapt.Change(False, (matches_with(0.99, 0.9), matches_with(0.99, 0.1)), (0.9, 0.9), (0.8, 0.8))
-    assert change.venue[0].ap == change.venue[1].ap == 1 and adapt._gains([change])
-    assert not adapt._gains([replace(change, venue=change.venue[::-1])])
-    assert not adapt._gains([replace(change, elsewhere=(0.9, 0.8))])
+    assert change.venue[0].ap == change.venue[1].ap == 1 and adapt._gains({"ball": change})
+    assert not adapt._gains({"ball": replace(change, venue=change.venue[::-1])})
+    assert not adapt._gains({"ball": replace(change, elsewhere=(0.9, 0.8))})
 
 
 def test_a_threshold_never_rises_so_far_that_less_is_found():

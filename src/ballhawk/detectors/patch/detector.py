@@ -45,6 +45,8 @@ class PatchDetector(Detector):
         self.grid = Grid(*(model.settings[name] for name in ("size", "stride", "growth")))
         self.min_white = int(model.settings["min_white"])
         self._size = self.grid.size
+        self._mirrored = bool(model.settings.get("mirrored", False))  # both are new in model format 3
+        self._steadiness = float(model.settings.get("steadiness", 1))
         self.colors = ColorTable.from_model(model)
         if self.min_white < 0 or not {BALL, FIELD} <= set(self.colors.names):
             raise ValueError("it needs ball and field colours, and a white count of 0 or more")
@@ -60,7 +62,7 @@ class PatchDetector(Detector):
     def trace(self, bgr: Array) -> Trace:
         """Run the pipeline on a BGR frame."""
         regions = find_regions(bgr, self.colors, self.grid, self.min_white)
-        probabilities = self._classify(bgr, regions.squares)
+        probabilities = self._classify(self.cut(bgr, regions.squares))
         best = np.argsort(-probabilities, kind="stable")[: min((probabilities >= POSITIVE).sum(), _MAX_POSITIVE)]
         if not len(best):
             return Trace(regions, probabilities, [])
@@ -71,10 +73,10 @@ class PatchDetector(Detector):
             scores = positives[[group[0] for group in groups]]
         else:
             circles, steadiness = self._locator.circles(bgr, np.vstack([first_views(squares[g]) for g in groups]))
-            prior = _support(circles, squares, positives) ** 0.25 * steadiness
+            prior = _support(circles, squares, positives) ** 0.25 * steadiness**self._steadiness
             kept = (prior > _HOPELESS) & _plausible(circles, regions.outline)
             circles = circles[kept]
-            scores = self._classify(bgr, around(circles, CLOSE_UP_RADII)) ** 0.75 * prior[kept]
+            scores = self._look_again(bgr, circles) ** 0.75 * prior[kept]
         balls = map(Ball._make, np.c_[circles, scores].tolist())
         return Trace(regions, probabilities, suppress(ball for ball in balls if ball.score > 0))
 
@@ -82,12 +84,18 @@ class PatchDetector(Detector):
         """Return squares of a frame as the classifier takes them."""
         return cut(bgr, squares, self._size)
 
-    def _classify(self, bgr: Array, squares: Array) -> Array:
-        if not len(squares):
+    def _look_again(self, bgr: Array, circles: Array) -> Array:
+        """Return the probability of each circle's close-up, or its geometric mean with that of the mirror image."""
+        patches = self.cut(bgr, around(circles, CLOSE_UP_RADII))
+        views = [patches, patches[:, :, ::-1]] if self._mirrored else [patches]
+        return self._classify(np.concatenate(views)).reshape(len(views), -1).prod(0) ** (1 / len(views))
+
+    def _classify(self, patches: Array) -> Array:
+        if not len(patches):
             return np.empty(0)
-        probabilities = np.asarray(self.classifier.classify(self.cut(bgr, squares)), float)
-        if probabilities.shape != (len(squares),) or not ((probabilities >= 0) & (probabilities <= 1)).all():
-            raise BallhawkError(f"the classifier did not give a probability for each of {len(squares)} patches")
+        probabilities = np.asarray(self.classifier.classify(patches), float)
+        if probabilities.shape != (len(patches),) or not ((probabilities >= 0) & (probabilities <= 1)).all():
+            raise BallhawkError(f"the classifier did not give a probability for each of {len(patches)} patches")
         return probabilities
 
 

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import torch
 
-from ballhawk.core import BALL, Array, InputError, Model, Progress, silent
+from ballhawk.core import BALL, KINDS, Array, InputError, Model, Progress, silent
 from ballhawk.evaluation import Matches
 from ballhawk.labels import LabelledFrame, LabelSet
 from ballhawk.labels.split import hold_out
@@ -118,7 +118,7 @@ def adapt(
         threshold = _threshold(kind, before[kind], after[kind], old[kind], _count(kind, held))
         elsewhere = before_elsewhere[kind].ap, after_elsewhere[kind].ap
         changes[kind] = Change(False, (before[kind], after[kind]), elsewhere, (old[kind], threshold))
-    sides = [side for side in arrays if _gains([change for kind, change in changes.items() if side_of(kind) == side])]
+    sides = [side for side in arrays if _gains({kind: each for kind, each in changes.items() if side_of(kind) == side})]
     changes = {kind: replace(change, kept=side_of(kind) in sides) for kind, change in changes.items()}
     shared = not {frame.recording for frame in learned}.isdisjoint(frame.recording for frame in held)
     result = Adaptation(start, steps, len(held), shared, changes)
@@ -169,17 +169,18 @@ def _threshold(kind: str, before: Matches, after: Matches, old: float, labels: i
     return old if new > old and after.rates(new)[0] < before.rates(old)[0] else new
 
 
-def _gains(changes: Sequence[Change]) -> bool:
+def _gains(changes: Mapping[str, Change]) -> bool:
     """AP decides. On few frames it is often perfect both times, and then the errors at the threshold do."""
 
     def merit(when: int) -> tuple[float, float]:
-        reported = [each.venue[when].above(each.thresholds[when]).hit for each in changes]
-        errors = np.where(np.concatenate(reported), 1, -FALSE_ALARM_COSTS["circle"]).sum()
-        return round(statistics.fmean(each.venue[when].ap for each in changes), 3), float(errors)
+        reported = {kind: each.venue[when].above(each.thresholds[when]).hit for kind, each in changes.items()}
+        worth = sum(np.where(hit, 1, -FALSE_ALARM_COSTS[KINDS[kind].form]).sum() for kind, hit in reported.items())
+        return round(statistics.fmean(each.venue[when].ap for each in changes.values()), 3), float(worth)
 
     if not changes:
         return False
-    return merit(1) > merit(0) and statistics.fmean(c.elsewhere[0] - c.elsewhere[1] for c in changes) <= _RENDERED_SLACK
+    loss_elsewhere = statistics.fmean(each.elsewhere[0] - each.elsewhere[1] for each in changes.values())
+    return merit(1) > merit(0) and loss_elsewhere <= _RENDERED_SLACK
 
 
 def _note(result: Adaptation) -> str:

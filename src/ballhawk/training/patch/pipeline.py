@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 
 _THRESHOLD = 0.8  # every imbalance strategy trains as if half of all patches were balls, which inflates scores
 _CALIBRATION_PATCHES = 128
-_RECIPE = 2  # part of the cache's key: raise it with any change to the locator or the hard patches
+_SCORING = {"mirrored": True, "steadiness": 0.5}
+"""Whether the second look takes in each circle's mirror image too, and the power of the locator's steadiness."""
+_RECIPE = 3  # part of the cache's key: raise it with any change to the locator or the hard patches
 
 
 def train(dataset: Dataset, options: Options, progress: Progress = silent) -> Model:
@@ -108,7 +110,7 @@ def _learn_from(frames: list[LabelledFrame], options: Options, progress: Progres
 
 
 def _settings(options: Options, backbone: Backbone) -> dict[str, object]:
-    return vars(options.grid) | {"min_white": options.min_white, "input_size": backbone.input_size}
+    return vars(options.grid) | {"min_white": options.min_white, "input_size": backbone.input_size} | _SCORING
 
 
 def _card(
