@@ -9,6 +9,7 @@ import ballhawk
 from ballhawk import Ball
 from ballhawk.core import KINDS
 from ballhawk.detectors import BUNDLED
+from ballhawk.detectors.net import NetDetector
 from ballhawk.evaluation import MaskScore, match, match_kinds, score_mask
 from ballhawk.export.pipeline import export_graph
 from ballhawk.geometry import FIELDS, Camera, Lens, Pose
@@ -144,6 +145,18 @@ def test_every_ball_of_a_crowd_is_found(detector, crowd):
 
 def test_ten_balls_are_ten(shared, detector):
     assert len(detector.detect(read_image(shared / "failing/ten-balls.jpg"))) == 10
+
+
+def test_a_glance_finds_far_balls_that_the_picture_misses(detector):
+    camera = Camera(Lens((544, 448), 213, 213, 272, 224), Pose(1, 0.2, x=-6.7))
+    scenes = [
+        view_of(camera, FIELDS["adult"], np.random.default_rng(seed), balls=[(-1.5, y)], ball_diameter=0.14)
+        for seed, y in enumerate(np.linspace(-1.5, 1.5, 20))
+    ]
+    truth = [[shape._replace(ignored=False) for shape in scene.shapes] for scene in scenes]
+    without = NetDetector(replace(detector.model, settings=detector.model.settings | {"glances": 0}))
+    found, before = (match(truth, [each.detect(scene.image) for scene in scenes]).hit for each in (detector, without))
+    assert found.all() and len(found) >= max(12, before.sum() + 4)
 
 
 def test_reach_far_finds_a_small_ball_in_a_large_frame():

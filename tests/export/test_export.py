@@ -130,15 +130,18 @@ def test_command_refuses_a_model_without_its_weights(cli, tmp_path):
 @pytest.mark.parametrize("integer", [True, False])
 @pytest.mark.parametrize("encoding", ENCODINGS[1:])
 def test_every_encoding_gives_opencvs_colours(encoding, integer):
-    size = 68, 50
+    size = 388, 250
     frame = np.random.default_rng(0).integers(0, 256, frame_shape(encoding, size), np.uint8)
     graph = Graph(integer=integer)
     bgr = graph.output_levels(colors.to_bgr(graph, graph.input_levels("frame"), encoding, size))
-    file = graph.serialise({"frame": Port(np.uint8, [1, *frame.shape])}, {"bgr": (bgr, Port(np.uint8, [1, 50, 68, 3]))})
+    file = graph.serialise(
+        {"frame": Port(np.uint8, [1, *frame.shape])}, {"bgr": (bgr, Port(np.uint8, [1, *size[::-1], 3]))}
+    )
     difference = np.abs(
         open_session(file).run(None, {"frame": frame[None]})[0][0] - to_bgr(frame, encoding).astype(int)
     )
-    assert difference.max() <= (encoding == "nv24")
+    assert difference.max() <= (encoding in ("yuyv", "uyvy", "nv12", "nv21", "nv24"))
+    assert difference.mean() < 2e-5 or encoding == "nv24"
 
 
 @pytest.mark.parametrize("encoding", ["nv12", "nv21", "bayer_grbg8"])

@@ -16,6 +16,7 @@ from ballhawk.net.architecture import SHAPE
 from ballhawk.net.builder import Graph, Port
 from ballhawk.synthetic import Renderer
 from ballhawk.training.net.spotter import HEIGHT, SCENE_SIZE, WIDTH, examples_of
+from ballhawk.training.net.verifier import Crop
 
 ANGLES = st.floats(-math.pi, math.pi)
 
@@ -133,3 +134,15 @@ def test_far_balls_in_neighbouring_cells_are_both_candidates():
     assert [(ball.x, ball.y) for ball in balls.peaks_of(cells, (1, 1), -1, 6)] == [(20, 20), (28, 20)]
     cells[2, 3, 1] = -1.3  # now it only points at its neighbour's ball
     assert len(balls.peaks_of(cells, (1, 1), -1, 6)) == 1
+
+
+def test_a_turned_crop_has_its_target_turned():
+    pixels = np.zeros((48, 48, 3), np.uint8)
+    pixels[10:14, 28:32] = 255
+    crop, places = Crop(pixels, np.array([1, 0.5, -1, 0, 1, 1, 1], np.float32)), set()
+    for seed in range(100):
+        shown, target = crop.example(np.random.default_rng(seed))
+        place = np.argwhere(shown.max(2) > 127).mean(0)[::-1] + 0.5
+        assert place == pytest.approx(24 + 12 * target[1:3])
+        places.add(tuple(place))
+    assert len(places) == 4 and crop.pixels is pixels and pixels.sum() == 255 * 48
