@@ -39,9 +39,9 @@ class Peaks:
         self._is_peak = graph("GreaterOrEqual", self._heat, graph("Reshape", around, [-1]))
 
     def of_the_picture(self) -> str:
-        """Return the peaks that reach the floor, and the best weak ones."""
+        """Return the peaks that reach the floor, and any weak ones that are wanted."""
         graph, settings = self._graph, self._settings
-        weak = settings.weak_peaks(len(self._centres))
+        weak = 0 if settings.glance_count(self._size) else settings.weak_peaks(len(self._centres))
         lowest = min(settings.floor, balls.WEAKEST) if weak else settings.floor
         counts = graph("Or", self._is_peak, self._within(balls.HOLDS_A_SMALL_BALL))
         counts = graph("And", counts, graph("GreaterOrEqual", self._heat, lowest))
@@ -58,8 +58,8 @@ class Peaks:
     def of_glances(self, bgr: str, spotter: Callable[[str], str]) -> str | None:
         """Return a row for each glance, or None if there are none. `spotter` maps a picture to its ball head."""
         graph, side = self._graph, glances.span(self._size)
-        count = self._settings.glance_count(len(self._centres))
-        if not side or not count:
+        count = self._settings.glance_count(self._size)
+        if not count:
             return None
         suspect = graph("And", self._is_peak, self._within(glances.SUSPECT))
         rank = graph("Where", suspect, self._heat, graph("Sub", self._heat, glances.LAST))

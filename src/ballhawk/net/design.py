@@ -4,8 +4,9 @@ import math
 from dataclasses import asdict, dataclass, replace
 
 from ballhawk.core import OBJECT_KINDS, Array, Model
+from ballhawk.net import glances
 from ballhawk.net.architecture import CELL, STEM, Architecture, Head, Layer, merge
-from ballhawk.net.sampling import PICTURE_AREA
+from ballhawk.net.sampling import PICTURE_AREA, picture_size
 
 MOST_BALLS = 128
 
@@ -21,10 +22,10 @@ class Settings:
     """A window's side is `crop_factor` radii, plus this many pixels of the spotter's picture."""
     floor: float = -1.0
     """Every peak whose logit reaches this is verified."""
-    weak: float = 2
-    """So are this many of the best lower ones, for each 320x240 of the picture."""
     glances: float = 8
-    """This many small peaks, for each 320x240, are looked at more closely first: see `net.glances`."""
+    """This many small peaks, for each 320x240 of the picture, are looked at more closely: see `net.glances`."""
+    weak: float = 2
+    """Where there are no glances, this many of the best peaks under the floor are verified, for each 320x240."""
     candidates: int = MOST_BALLS
     """The most peaks verified in a frame."""
     spotter_weight: float = 0.7
@@ -41,13 +42,14 @@ class Settings:
         ):
             raise ValueError("its settings are not usable numbers")
 
-    def weak_peaks(self, cells: int) -> int:
-        """Return how many weak peaks are verified in a picture of so many cells."""
-        return round(self.weak * cells * CELL**2 / PICTURE_AREA)
+    def glance_count(self, size: tuple[int, int]) -> int:
+        """Return how many glances are taken at a frame of `size`."""
+        pictures = min(math.prod(picture_size(*size)) / PICTURE_AREA, 2)
+        return round(self.glances * pictures) if glances.span(size) else 0
 
-    def glance_count(self, cells: int) -> int:
-        """Return how many glances are taken at a picture of so many cells."""
-        return round(self.glances * min(cells * CELL**2 / PICTURE_AREA, 2))
+    def weak_peaks(self, cells: int) -> int:
+        """Return how many weak peaks are verified in a picture of so many cells that gets no glances."""
+        return round(self.weak * cells * CELL**2 / PICTURE_AREA)
 
 
 def architectures(model: Model) -> dict[str, Architecture]:

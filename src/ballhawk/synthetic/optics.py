@@ -20,15 +20,7 @@ def illuminate(rng: Rng, image: Array) -> Array:
     """Return the image under uneven light: now and then, hard sun through windows."""
     size = image.shape[1::-1]
     if rng.random() < 0.1:
-        shade, sun = rng.uniform(0.2, 0.85), rng.uniform(1.1, 2.55)
-        light = np.full(image.shape[:2], round(100 * shade), np.uint8)
-        along = heading(rng.normal(0, 0.6)) * size[0]
-        for _ in range(rng.integers(1, 6)):
-            corner, across = rng.random(2) * size, rng.normal(0, 0.15 * size[1], 2)
-            start = corner - along * rng.random()
-            band = np.array([start, start + along, start + along + across, start + across], np.int32)
-            cv2.fillConvexPoly(light, band, round(100 * sun))
-        light = cv2.blur(light, (pick(rng, [3, 5, 11]),) * 2)
+        light = _sunbeams(rng, size, rng.uniform(0.2, 0.85), rng.uniform(1.1, 2.55))
     elif rng.random() < 0.07:  # glare from a window veils a part of the frame
         veil = cv2.convertScaleAbs(clouds(rng, size, (2, 2)), alpha=rng.uniform(0.15, 0.6))
         glare = cv2.transform(veil, color(rng, (170, 230), (0, 0.4), (1, 1))[:, None])
@@ -38,7 +30,30 @@ def illuminate(rng: Rng, image: Array) -> Array:
         light = cv2.convertScaleAbs(clouds(rng, size, (3, 3)), alpha=depth, beta=100 - 128 * depth)
     else:
         return image
-    return cv2.multiply(image, cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), scale=0.01)
+    return _lit(image, light)
+
+
+def sunlit(rng: Rng, image: Array) -> Array:
+    """Return the image with much of it, or all, so bright that what stands against the light will look dark."""
+    rest = rng.uniform(0.5, 1) if rng.random() < 0.5 else rng.uniform(1.5, 2.5)
+    image = _lit(image, _sunbeams(rng, image.shape[1::-1], rest, rng.uniform(1.8, 2.55)))
+    return cv2.convertScaleAbs(image, alpha=log_uniform(rng, 1, 1.5), beta=rng.uniform(0, 25))
+
+
+def _sunbeams(rng: Rng, size: tuple[int, int], shade: float, sun: float) -> Array:
+    """Return a uint8 map of light, in percent, with bands of `sun` across the `shade`."""
+    light = np.full(size[::-1], round(100 * shade), np.uint8)
+    along = heading(rng.normal(0, 0.6)) * size[0]
+    for _ in range(rng.integers(1, 6)):
+        corner, across = rng.random(2) * size, rng.normal(0, 0.15 * size[1], 2)
+        start = corner - along * rng.random()
+        band = np.array([start, start + along, start + along + across, start + across], np.int32)
+        cv2.fillConvexPoly(light, band, round(100 * sun))
+    return cv2.blur(light, (pick(rng, [3, 5, 11]),) * 2)
+
+
+def _lit(image: Array, percent: Array) -> Array:
+    return cv2.multiply(image, cv2.cvtColor(percent, cv2.COLOR_GRAY2BGR), scale=0.01)
 
 
 def blur(rng: Rng, image: Array) -> tuple[Array, float]:

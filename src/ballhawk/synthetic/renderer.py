@@ -70,6 +70,9 @@ class Renderer:
         else:
             pitch = rendered_pitch(rng, *random_view(rng, size), self._halls)
         stage = pitch.stage
+        if rng.random() < 0.08 and not real:
+            stage.against_the_sun = True
+            cv2.copyTo(optics.sunlit(rng, stage.canvas), stage.ground, stage.canvas)
         planned = [each.label for each in stage.placed if isinstance(each.label, Ball)]
         for _ in range(int(rng.integers(5 if real else 7)) if balls is None else balls):
             self._plan_ball(rng, pitch, planned)
@@ -139,7 +142,10 @@ class Renderer:
 
     def _ball(self, rng: Rng, stage: Stage, ball: Ball, pattern: Pattern, flying: bool) -> None:
         (x, y, radius, _), habits = ball, HABITS[pattern]
-        tint, backlit = _tint(rng), rng.random() < 0.14 and radius > 6 and not flying
+        tint, backlit = (
+            _tint(rng),
+            rng.random() < (0.8 if stage.against_the_sun else 0.09) and radius > 6 and not flying,
+        )
         rimmed = backlit and rng.random() < 0.55
         if self._with_balls and not habits.vivid and not rimmed and rng.random() < self._real_balls:
             sprite = pick(rng, self._with_balls).cut_ball(rng)
@@ -223,13 +229,20 @@ def stand(rng: Rng, stage: Stage, figure: Figure, foot: Array, height: float, le
     x, y = foot + (size[1] / 2 - 0.08 * min(size)) * heading(lean - math.pi / 2)
     if size.max() > 3:
         stage.shadow((foot[0], foot[1] - 0.05 * size[0]), (1.4 * size[0], 0.5 * size[0]), rng.uniform(0, 0.65))
+        if stage.against_the_sun:
+            stage.shadow((foot[0], foot[1] + 0.3 * size[0]), (size[0], 0.8 * size[0]), rng.uniform(0.5, 0.9), hard=True)
+            tint = tint * rng.uniform(0.3, 1)
         kind = figure.kind if figure.kind in ("robot", "person") else None
         stage.add(figure.sprite, (x, y), (size[0], size[1]), tint, angle=lean, kind=kind)
 
 
 def _ball_shadows(rng: Rng, stage: Stage, ball: Ball, *, hard: bool) -> None:
     x, y, radius, _ = ball
-    if hard:
+    if hard and rng.random() < 0.5:  # thrown towards the camera, and as dark as the ball
+        size = 2 * radius * rng.uniform(0.9, 1.3), radius * rng.uniform(0.5, 2.2)
+        centre = x + radius * rng.normal(0, 0.4), y + radius * rng.uniform(0.7, 1) + size[1] / 2
+        stage.shadow(centre, size, rng.uniform(0.55, 0.92), hard=True)
+    elif hard:
         reach = radius * rng.normal(0, 1.2)
         size = 2 * radius + 1.5 * abs(reach), radius * rng.uniform(0.6, 1.9)
         stage.shadow((x + reach, y + radius * rng.uniform(0.5, 1.4)), size, rng.uniform(0.4, 0.8), hard=True)

@@ -49,6 +49,7 @@ class Stage:
     """Posts, marks and crossings, which may yet be hidden."""
     unsure: list[Thing] = field(default_factory=list)
     """Places that count neither way."""
+    against_the_sun: bool = False
 
     def __post_init__(self) -> None:
         self.owners = np.zeros(self.ground.shape, np.uint8)

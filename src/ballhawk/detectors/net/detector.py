@@ -126,7 +126,7 @@ class NetDetector(WindowDetector):
         `cells` is the spotter's ball head for the whole frame, if that has been run already.
         """
         cells = self._spot(sampling.picture(bgr))[0][0] if cells is None else cells
-        found, scale = self._peaks(cells, bgr) + self._glance(cells, bgr), _scale(bgr)
+        found, scale = self._peaks(cells, bgr, self.settings.glance_count((bgr.shape[1], bgr.shape[0]))), _scale(bgr)
         while self.reach == "far" and scale > 1.2:
             coarser, scale = scale, 2.0 if scale > 2.8 else 1.0
             found += [ball for ball in self._spot_part(bgr, 0, 0, scale) if ball.radius < _FAR_RADIUS * coarser]
@@ -166,19 +166,18 @@ class NetDetector(WindowDetector):
         constants = _scene_inputs(bgr.shape[1], bgr.shape[0], *thresholds)
         return self._scene.run(outputs, {"pixels": sampling.picture(bgr), **constants})
 
-    def _peaks(self, cells: Array, bgr: Array) -> list[Ball]:
-        scale = bgr.shape[1] / (cells.shape[1] * CELL), bgr.shape[0] / (cells.shape[0] * CELL)
-        settings = self.settings
-        return balls.peaks_of(cells, scale, settings.floor, settings.candidates, settings.weak_peaks(cells.size // 4))
-
-    def _glance(self, cells: Array, bgr: Array) -> list[Ball]:
-        size = bgr.shape[1], bgr.shape[0]
-        side, count = glances.span(size), self.settings.glance_count(cells.size // 4)
-        if not side or not count:
-            return []
-        corners = glances.corners_of(cells, size, side, count)
-        head = self._spot(sampling.brighten(glances.strip(bgr, corners, side))[None])[0]
-        return glances.candidates_of(head, corners, side, self.settings.floor)
+    def _peaks(self, cells: Array, bgr: Array, glance_count: int = 0) -> list[Ball]:
+        """Return what a ball head's peaks point to, with what so many glances show or else with its weak peaks."""
+        settings, size = self.settings, (bgr.shape[1], bgr.shape[0])
+        scale = size[0] / (cells.shape[1] * CELL), size[1] / (cells.shape[0] * CELL)
+        weak = 0 if glance_count else settings.weak_peaks(cells.size // 4)
+        found = balls.peaks_of(cells, scale, settings.floor, settings.candidates, weak)
+        if glance_count:
+            side = glances.span(size)
+            corners = glances.corners_of(cells, size, side, glance_count)
+            head = self._spot(sampling.brighten(glances.strip(bgr, corners, side))[None])[0]
+            found += glances.candidates_of(head, corners, side, settings.floor)
+        return found
 
     def _spot_near(self, bgr: Array, guess: Ball) -> list[Ball]:
         scale = _scale(bgr)

@@ -48,11 +48,11 @@ def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]
         candidates.append(Ball(x + dx * radius, y + dy * radius, radius * math.exp(growth), 0))
     candidates.append(Ball(width * rng.random(), height * rng.random(), log_uniform(rng, 5, 120), 0))
     for thing in scene.objects:  # a robot's head is round and white, and so are its feet
-        if thing.kind == "robot" and rng.random() < 0.3:
+        if thing.kind == "robot" and rng.random() < 0.45:
             left, top, across, down = thing.box
             radius = max(down * rng.uniform(0.07, 0.13), 3)
-            y = top + radius if rng.random() < 0.6 else top + down - radius
-            candidates.append(Ball(left + across * rng.normal(0.5, 0.1), y, radius, 0))
+            y, spread = (top + radius, 0.1) if rng.random() < 0.45 else (top + down - radius, 0.2)
+            candidates.append(Ball(left + across * rng.normal(0.5, spread), y, radius, 0))
     crops = []
     for candidate in candidates:
         window = sampling.window_around(
