@@ -44,8 +44,8 @@ def test_damage_is_named_or_harmless(saved, data):
 
 def test_newer_format_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "new", "w") as archive:
-        archive.writestr("model.json", json.dumps({"format": 3}))
-    with pytest.raises(InputError, match=r"format version 3.*upgrade"):
+        archive.writestr("model.json", json.dumps({"format": 99}))
+    with pytest.raises(InputError, match=r"format version 99.*upgrade"):
         Model.read(tmp_path / "new")
 
 

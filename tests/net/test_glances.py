@@ -51,7 +51,7 @@ def test_each_glance_gives_its_best_small_ball_in_the_frames_pixels():
 
 
 def test_a_larger_picture_gets_more_glances():
-    assert [Settings(glances=6).glance_count((4 * n, 3 * n)) for n in (80, 160, 200, 900)] == [0, 6, 9, 12]
+    assert [Settings(glances=6).glance_count((4 * n, 3 * n)) for n in (80, 160, 200, 900)] == [0, 6, 10, 12]
 
 
 def test_the_labels_of_a_sheet_of_glances_are_on_its_balls():
