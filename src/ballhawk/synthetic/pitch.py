@@ -46,6 +46,8 @@ def rendered_pitch(rng: Rng, venue: Venue, camera: Camera, halls: Sequence[Photo
     stage = Stage(carpet.surface(look[0], view, green, roughness), view.inside(venue.carpet), camera, white)
     if not tidy and rng.random() < 0.4:
         carpet.scatter(rng, stage)
+    if not tidy and rng.random() < 0.3:
+        carpet.scuff(rng, stage)
     wear = 0 if tidy or rng.random() < 0.5 else rng.uniform(0.1, 0.95)
     tint = white * rng.uniform(0.65 if not tidy else 0.95, 1.15)
     clear, faint = paint_markings(

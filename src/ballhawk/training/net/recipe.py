@@ -27,7 +27,7 @@ from ballhawk.training.net.stream import NEW_SCENES, lesson_stream
 from ballhawk.training.net.thresholds import with_thresholds
 from ballhawk.training.net.trainer import Trainer
 
-STEPS = 39_000
+STEPS = 70_000
 LIMITS = [
     "Balls under 8 px across in a 640x480 frame, or more than half hidden, are often missed.",
     f"It reports at most {MOST_BALLS} balls in a frame. A spare ball on a shelf is a ball, though not on the field.",
@@ -37,7 +37,7 @@ LIMITS = [
 _RATE, _DECAY, _WARM_UP, _COOL_DOWN, _AVERAGING = 3e-3, 0.05, 100, 0.6, 0.006
 _BLOCK, _HELD_OUT_EVERY = 4, 14
 _MESH_FIGURES, _DRAWN_FIGURES = 1500, 700
-_COLLAGES, _REAL_SHARE = 0.17, 0.36
+_COLLAGES, _REAL_SHARE = 0.15, 0.34
 _CHECKPOINT_SECONDS = 60
 
 log = logging.getLogger(__name__)

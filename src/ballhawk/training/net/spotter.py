@@ -24,7 +24,13 @@ SCENE_SIZE = 2 * (WIDTH + CELL), 2 * (HEIGHT + CELL)
 
 _COLUMNS, _ROWS = WIDTH // CELL, HEIGHT // CELL
 _CHANNEL = {kind: index for index, kind in enumerate(KINDS)}
-_KIND_WEIGHTS = dict.fromkeys(KINDS, 0.8) | {BALL: 4.0, "robot": 1.9, "person": 0.35, "x_crossing": 0.6}
+_KIND_WEIGHTS = dict.fromkeys(KINDS, 1.3) | {
+    BALL: 4.0,
+    "robot": 1.9,
+    "person": 0.35,
+    "goalpost": 0.8,
+    "x_crossing": 0.8,
+}
 _SHAPE_WEIGHT, _ARM_WEIGHT = 0.3, 0.3
 _MAPS = {"field": (np.s_[:1], 6, 1), "lines": (np.s_[1:], 14, 2)}
 """Each map's channels among the targets, its weight, and how many false pixels a missed one counts as."""
