@@ -116,10 +116,10 @@ def scuff(rng: Rng, stage: Stage) -> None:
     """Draw pale, ragged patches where the carpet is worn. A penalty mark is brighter, and has a shape."""
     alpha = np.zeros(stage.ground.shape, np.uint8)
     for centre in stage.camera.pixel_to_ground(rng.random((int(rng.integers(2, 9)), 2)) * stage.size):
-        spread, level = 0.01 * 8 ** rng.random(2), rng.uniform(40, 170)
+        spread, level = 0.006 * 7 ** rng.random(2), rng.uniform(80, 230)
         specks = stage.camera.ground_to_pixel(centre + spread * rng.normal(size=(int(rng.integers(4, 50)), 2)))
         for x, y in specks[(np.abs(specks) < 1e4).all(1)].astype(int).tolist():
-            cv2.circle(alpha, (x, y), int(rng.random() < 0.5), level * rng.uniform(0.5, 1), cv2.FILLED)
+            cv2.circle(alpha, (x, y), pick(rng, [0, 1, 1, 2]), level * rng.uniform(0.5, 1), cv2.FILLED)
     alpha = cv2.blur(alpha, (pick(rng, [1, 2, 3, 4]),) * 2)
     stage.blend(cv2.bitwise_and(alpha, stage.ground), color(rng, (30, 100), (0, 0.3), (0.8, 1)) * stage.white)
 
