@@ -119,8 +119,9 @@ def _describe_ball(sighting: Sighting, observation: Observation | None) -> str:
     if position:
         text += "" if position.range is None else f", {position.range:.2f} m away"
         text += f", {abs(degrees(position.bearing)):.0f} degrees {'left' if position.bearing > 0 else 'right'}"
-    if speed := _speed(sighting):
-        text += f", rolling at {speed:.2f} m/s"
+        text += f", {position.z:.2f} m above the ground" if position.flying else ""
+    if position and (speed := _speed(sighting)):
+        text += f", {'flying' if position.flying else 'rolling'} at {speed:.2f} m/s"
     return text
 
 

@@ -22,6 +22,7 @@ _HEIGHT_ERROR = 0.01
 _SIZE_SLACK = 1.8
 """The factor by which a real ball's detected radius may be wrong."""
 _TILT_SLACK = radians(1)
+_TOO_HIGH, _TOO_LARGE = "above the horizon", "too large for its distance"
 FRICTION = 0.4
 """The deceleration of a rolling ball that is assumed until it has been watched, in m/s²."""
 
@@ -55,6 +56,8 @@ class Position(NamedTuple):
     stop_x: float | None = None
     stop_y: float | None = None
     """With `stop_x`, where the ball will come to rest."""
+    flying: bool = False
+    """Whether the ball is in the air, so that its distance comes from its size, and z is its height."""
 
 
 class _View(NamedTuple):
@@ -163,36 +166,46 @@ class Camera:
         if view is None:
             return "outside the lens's calibration"
         if view.elevation >= 0:
-            return "above the horizon"
+            return _TOO_HIGH
         if self.ball_diameter is None:
             return None
         slack = _TILT_SLACK + 3 * pose.angle_error
         steepness = 2 * pose.height / self.ball_diameter - 1  # sin(depression) / sin(angular radius)
         smallest, largest = (view.radius - view.pixel) / _SIZE_SLACK, (view.radius + view.pixel) * _SIZE_SLACK
         if sin(-view.elevation) < smallest * steepness - slack:
-            return "too large for its distance"
+            return _TOO_LARGE
         return "too small for its distance" if sin(-view.elevation) > largest * steepness + slack else None
 
-    def locate(self, ball: Ball, pose: Pose | None = None) -> Position | None:
+    def seems_raised(self, ball: Ball, pose: Pose | None = None) -> bool:
+        """Whether a ball is not `plausible` on the ground, but would be in the air."""
+        return self.objection(ball, pose) in (_TOO_HIGH, _TOO_LARGE)
+
+    def locate(self, ball: Ball, pose: Pose | None = None, *, flying: bool = False) -> Position | None:
         """Return where a ball is. None if it is above the horizon, or where the lens sees nothing.
 
         `pose` replaces the camera's own, for a head that moves. Pixels are those of `lens.size`: see `scaled`.
+        A ball that is known to be `flying` is placed by its size, at any height, which needs `ball_diameter`.
         """
         pose = self.true_pose(pose)
         view = self._view(ball, pose)
-        if view is None or (pose and view.elevation >= 0):
+        if view is None or (pose and (self.ball_diameter is None if flying else view.elevation >= 0)):
             return None
         aim_error = _CENTRE_ERROR[0] * view.pixel + _CENTRE_ERROR[1] * view.radius
         size_error = _RADIUS_ERROR[0] * view.pixel / view.radius + _RADIUS_ERROR[1]
-        if pose:
-            return self._on_ground(view, pose, hypot(aim_error, pose.angle_error), size_error)
+        aim_error = hypot(aim_error, pose.angle_error if pose else 0)
+        if pose and not flying:
+            return self._on_ground(view, pose, aim_error, size_error)
         bearing, elevation = view.bearing, view.elevation
         if self.ball_diameter is None:
             return Position(None, None, None, None, bearing, elevation, None, False)
         reach = self.ball_diameter / 2 / sin(view.radius)
         x, y, z = ray = cos(elevation) * cos(bearing), cos(elevation) * sin(bearing), sin(elevation)
         covariance = _covariance(ray, reach * size_error, reach * aim_error, 1.0)
-        return Position(reach * x, reach * y, reach * z, reach, bearing, elevation, covariance, False)
+        x, y, z = reach * x, reach * y, reach * z
+        if pose is None:
+            return Position(x, y, z, reach, bearing, elevation, covariance, False)
+        place = pose.x + x, pose.y + y, pose.height + z
+        return Position(*place, hypot(x, y), bearing, elevation, covariance, True, flying=True)
 
     def _on_ground(self, view: _View, pose: Pose, aim_error: float, size_error: float) -> Position | None:
         """Meet the ray with the plane of the ball's centre. Close to the horizon, the ball's size says more."""

@@ -1,6 +1,7 @@
 """A detector, a tracker and a camera as one step, for the command line and the ROS nodes alike."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from math import hypot, isnan
 from typing import Any
@@ -62,9 +63,8 @@ class Pipeline:
         # isinstance on the WindowDetector protocol would cost more than the tracker does
         if tracker and self.fast and hasattr(detector, "detect_near"):
             keep = partial(self._keep, camera, pose) if camera else None
-            return _tracked(
-                tracker.follow(detector, frame, encoding, time, keep=keep, camera=camera, pose=pose), tracker
-            )
+            tracks = tracker.follow(detector, frame, encoding, time, keep=keep, camera=camera, pose=pose)
+            return self._end(_tracked(tracks, tracker))
         return self._sightings(scan(detector, frame, encoding), frame, encoding, time, camera, pose)
 
     def perceive(
@@ -82,13 +82,20 @@ class Pipeline:
         return self.camera and self.camera.scaled(frame_size(*check_frame(frame, encoding)))
 
     def _keep(self, camera: Camera, pose: Pose | None, ball: Ball) -> bool:
-        """Return whether the pose allows a ball, and count it if not: once, though a window and a scan both find it."""
+        """Return whether the pose allows a ball, and note it if not: once, though a window and a scan both find it."""
         reason = camera.objection(ball, pose)
-        if reason and all(hypot(ball.x - old.x, ball.y - old.y) > ball.radius / 2 for old, _ in self.rejections):
+        if reason and not _among(ball, (old for old, _ in self.rejections)):
             self.rejections.append(Rejection(ball, reason))
-            self.rejected += 1
-            self.reasons[reason] += 1
         return not reason
+
+    def _end(self, sightings: list[Sighting]) -> list[Sighting]:
+        """Count a frame's rejections, but for the balls that the tracker followed into the air."""
+        if self.rejections:
+            seen = [sighting.ball for sighting in sightings if not sighting.predicted]
+            self.rejections = [each for each in self.rejections if not _among(each.ball, seen)]
+            self.rejected += len(self.rejections)
+            self.reasons.update(each.reason for each in self.rejections)
+        return sightings
 
     def _sightings(
         self,
@@ -99,14 +106,17 @@ class Pipeline:
         camera: Camera | None,
         pose: Pose | None,
     ) -> list[Sighting]:
-        balls = [ball for ball in percepts.balls if camera is None or self._keep(camera, pose, ball)]
+        keep = partial(self._keep, camera, pose) if camera else None
         if self.tracker:
-            tracks = self.tracker.update(
-                balls, time, frame=frame, encoding=encoding, on_field=percepts.on_field, camera=camera, pose=pose
-            )
-            return _tracked(tracks, self.tracker)
-        balls.sort(key=lambda ball: not percepts.on_field(ball))
-        return [Sighting(ball, None, camera.locate(ball, pose) if camera else None) for ball in balls]
+            update = partial(self.tracker.update, frame=frame, encoding=encoding, camera=camera, pose=pose)
+            tracks = update(percepts.balls, time, on_field=percepts.on_field, keep=keep)
+            return self._end(_tracked(tracks, self.tracker))
+        balls = sorted(filter(keep, percepts.balls), key=lambda ball: not percepts.on_field(ball))
+        return self._end([Sighting(ball, None, camera.locate(ball, pose) if camera else None) for ball in balls])
+
+
+def _among(ball: Ball, others: Iterable[Ball]) -> bool:
+    return any(hypot(ball.x - other.x, ball.y - other.y) <= ball.radius / 2 for other in others)
 
 
 def _tracked(tracks: list[Track], tracker: Tracker) -> list[Sighting]:

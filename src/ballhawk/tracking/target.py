@@ -32,6 +32,8 @@ class Target:
         """Whether the last frame did not show it, and whether it is no longer even predicted."""
         self.away = False
         """Whether the head has turned so that it is out of view."""
+        self.flying, self.aloft = False, 0.0
+        """Whether it was last seen in the air, and for how many seconds it has been there."""
         self.slack = 0.0
         """How far the errors of two poses may have moved it in the image, in pixels."""
         self.strength = ball.score
@@ -55,7 +57,10 @@ class Target:
         """Seconds since then."""
         self._anchor: Vector = (0.0, 0.0, 0.0)
 
-    def see(self, ball: Ball, width: float) -> None:
+    def see(self, ball: Ball, width: float, *, flying: bool) -> None:
+        if flying != self.flying:  # its distance now comes from another source, and the jump is not a kick
+            self.rolling = self.pose = None
+        self.flying, self.aloft = flying, self.aloft + self.unseen if flying else 0.0
         self.motion.correct(ball.x, ball.y, _noise(ball), self.unseen, width)
         self.ball, self.unseen, self.sought = ball, 0.0, 0.0
         self.missed = self.gone = self.away = False
@@ -64,7 +69,7 @@ class Target:
 
     def place(self, camera: Camera, pose: Pose | None) -> Position | None:
         """Return where the ball is in this frame. With a pose, a sighting also tells how it rolls."""
-        position = camera.locate(self.expected if self.missed else self.ball, pose)
+        position = camera.locate(self.expected if self.missed else self.ball, pose, flying=self.flying)
         pose = pose or camera.pose
         if not (position and pose):
             return position
@@ -75,7 +80,8 @@ class Target:
                 self.rolling = Rolling(position, camera.ball_friction)
             # A point on the ball's ray, so that a steady error of the pose cancels when it is projected again.
             height = pose.height + (position.range or 0.0) * tan(position.elevation)
-            self._anchor, self.pose, self.unplaced = (position.x or 0.0, position.y or 0.0, height), pose, 0.0
+            self._anchor, self.unplaced = (position.x or 0.0, position.y or 0.0, height), 0.0
+            self.pose = None if self.flying else pose
         return self.rolling.describe(position, self.unplaced) if self.rolling else position
 
     @property

@@ -1,6 +1,7 @@
 """Identities and velocities for the balls of a stream of frames."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import hypot, inf, isfinite
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ballhawk.core import Array, Ball, BallhawkError, Detector, Percepts, Window
 from ballhawk.geometry.camera import Camera, Position
 from ballhawk.geometry.pose import Pose
 from ballhawk.sources import check_frame, frame_size, to_bgr
+from ballhawk.tracking.flight import flying_balls
 from ballhawk.tracking.floor import floor_color, is_bare
 from ballhawk.tracking.pairing import WITNESSES, Pairs, pair, pair_moved
 from ballhawk.tracking.target import Target
@@ -33,6 +35,7 @@ _USUAL_WIDTH = 640
 _NOWHERE = -1e5
 
 OnField = Callable[[Ball], bool | None]
+Keep = Callable[[Ball], bool]
 
 
 class Track(NamedTuple):
@@ -98,6 +101,7 @@ class Tracker:
         self._jumped = False
         self._since_scan = 0
         self._layout: object = None
+        self._flying: list[Ball] = []
 
     def update(
         self,
@@ -107,6 +111,7 @@ class Tracker:
         frame: Array | None = None,
         encoding: str = "bgr8",
         on_field: OnField | None = None,
+        keep: Keep | None = None,
         camera: Camera | None = None,
         pose: Pose | None = None,
     ) -> list[Track]:
@@ -120,12 +125,15 @@ class Tracker:
             frame: the pixels, if at hand. A ball is then dropped as soon as bare field shows in its place.
             encoding: the layout of `frame`.
             on_field: says whether a ball is on the field, as `Percepts.on_field` does.
+            keep: says whether a detection counts, as `Camera.plausible` does. One that does not is left out, unless
+                the pose shows it to be a followed ball that has left the ground.
             camera: the camera at the frame's size. It fills `positions`.
             pose: replaces the camera's own. With a pose, tracks are carried through turns of the head, and
                 `positions` have a velocity over the ground.
         """
-        found = _best([_checked(row) for row in balls])
+        found = [_checked(row) for row in balls]
         self._advance(time, frame, encoding, camera, pose)
+        found = self._admit(found, keep, camera, pose)
         self._match(found, pair(self._targets, found, self._width), on_field)
         return self._report(frame, encoding, camera, pose)
 
@@ -136,7 +144,7 @@ class Tracker:
         encoding: str = "bgr8",
         time: float | None = None,
         *,
-        keep: Callable[[Ball], bool] | None = None,
+        keep: Keep | None = None,
         camera: Camera | None = None,
         pose: Pose | None = None,
     ) -> list[Track]:
@@ -144,19 +152,30 @@ class Tracker:
 
         The whole frame is scanned while no ball or a crowd is in view, from the moment one is lost, and every
         `scan_every` frames. With another in view, a lost ball is searched for in no more frames than it was followed
-        for. Detections for which `keep` is false are left out.
+        for.
         """
         self._advance(time, frame, encoding, camera, pose)
         self._since_scan += 1
-        if self._jumped or self._since_scan >= self.scan_every or not self._check(detector, frame, encoding, keep):
+        admit = partial(self._admit, keep=keep, camera=camera, pose=pose)
+        if self._jumped or self._since_scan >= self.scan_every or not self._check(detector, frame, encoding, admit):
             self._since_scan = 0
             percepts = scan(detector, frame, encoding)
-            found = _best(list(filter(keep, percepts.balls)))
+            found = admit(percepts.balls)
             self._match(found, pair(self._targets, found, self._width), percepts.on_field)
         return self._report(frame, encoding, camera, pose)
 
+    def _admit(self, balls: list[Ball], keep: Keep | None, camera: Camera | None, pose: Pose | None) -> list[Ball]:
+        """Return the detections that count, and note which of them are in the air."""
+        kept, self._flying = list(filter(keep, balls)), []
+        if camera and (len(kept) < len(balls) or any(target.flying for target in self._targets)):
+            pairs = pair(self._targets, kept, self._width)
+            sighted = {target: kept[pairs[target]] if target in pairs else None for target in self._targets}
+            self._flying = flying_balls(sighted, [ball for ball in balls if ball not in kept], camera, pose)
+            kept += [ball for ball in self._flying if ball not in kept]
+        return _best(kept)
+
     def _check(
-        self, detector: WindowDetector, frame: Array, encoding: str, keep: Callable[[Ball], bool] | None
+        self, detector: WindowDetector, frame: Array, encoding: str, admit: Callable[[list[Ball]], list[Ball]]
     ) -> bool:
         """Look in a window around each ball. Return whether that found every leader, and so needs no scan."""
         leaders = []
@@ -168,7 +187,7 @@ class Tracker:
         guesses = [target.expected for target in self._targets if not (target.missed or target.away)]
         if not leaders or not 0 < len(guesses) <= _CROWD:
             return False
-        found = list(filter(keep, detector.detect_near(frame, guesses, encoding)))
+        found = admit(detector.detect_near(frame, guesses, encoding))
         pairs = pair(self._targets, found, self._width)
         for target in leaders:
             if target not in pairs:
@@ -238,7 +257,7 @@ class Tracker:
                 elif len(found) > WITNESSES:  # one fast ball, or two new ones? Follow both guesses
                     target.hits = -1
                     taken.remove(pairs[target])
-                target.see(ball, width)
+                target.see(ball, width, flying=ball in self._flying)
                 seen.append(target)
             elif target.id and not self._jumped and not (scanned and self._expired(target)):
                 target.missed = True
@@ -248,7 +267,7 @@ class Tracker:
             for target in hidden:
                 target.motion.shift(*surprise)
         if len(taken) < len(found):
-            seen += [Target(ball, width) for index, ball in enumerate(found) if index not in taken]
+            seen += [Target(ball, width) for i, ball in enumerate(found) if i not in taken and ball not in self._flying]
         for target in seen:
             if on_field:
                 target.on_field = bool(on_field(target.ball))
