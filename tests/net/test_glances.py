@@ -61,7 +61,7 @@ def test_the_labels_of_a_sheet_of_glances_are_on_its_balls():
         cv2.circle(image, (x, y), radius, (0, 0, 255), cv2.FILLED)
     (sheet,) = glance_examples(np.random.default_rng(0), [(Scene(image, far), head(shape=(24, 32)))] * 5)
     named = [
-        balls.decode_cell([0, *shape[0, :3]], *divmod(cell, 32), (1, 1))
+        balls.decode_cell([0, *shape[0, :3]], cell, 32, (1, 1))
         for (cell, _), shape in zip(sheet.places, sheet.shapes, strict=True)
     ]
     count, _, stats, centres = cv2.connectedComponentsWithStats((sheet.pixels[..., 2] > 200).astype(np.uint8))

@@ -42,7 +42,7 @@ def peaks_of(cells: Array, scale: tuple[float, float], floor: float, limit: int,
     logits, most = heat.ravel()[peaks], PEAKS_TO_A_BALL * limit
     peaks = peaks[(-logits).argsort(kind="stable")[: min(np.count_nonzero(logits >= floor) + weak, most)]]
     rows = zip(cells.reshape(-1, 4)[peaks].tolist(), peaks.tolist(), strict=True)
-    return [decode_cell(row, *divmod(index, cells.shape[1]), scale) for row, index in rows]
+    return [decode_cell(row, index, cells.shape[1], scale) for row, index in rows]
 
 
 def best_distinct(candidates: Iterable[Ball], limit: int) -> list[Ball]:
@@ -51,9 +51,9 @@ def best_distinct(candidates: Iterable[Ball], limit: int) -> list[Ball]:
     return [ranked[index] for index in distinct(ranked, SAME_PLACE, min)[:limit]]
 
 
-def decode_cell(outputs: Sequence[float], row: int, column: int, scale: tuple[float, float]) -> Ball:
-    """Return the ball that a cell points to, scored with its logit. `scale` is as for `peaks_of`."""
-    logit, dx, dy, log_size = outputs
+def decode_cell(outputs: Sequence[float], index: int, columns: int, scale: tuple[float, float]) -> Ball:
+    """Return the ball that the cell at a flat `index` points to, with its logit. `scale` is as for `peaks_of`."""
+    (logit, dx, dy, log_size), (row, column) = outputs, divmod(index, columns)
     diameter = decode_size(log_size)
     x, y = (column + 0.5) * CELL + dx * reach(diameter), (row + 0.5) * CELL + dy * reach(diameter)
     return Ball(x * scale[0], y * scale[1], diameter * (scale[0] + scale[1]) / 4, logit)

@@ -66,6 +66,6 @@ def candidates_of(cells: Array, corners: list[tuple[int, int]], side: int, floor
     for glance, index, (left, top) in zip(glances, glances[..., 0].argmax(1).tolist(), corners, strict=True):
         outputs = glance[index].tolist()
         if outputs[0] >= floor and outputs[3] <= LARGEST:
-            x, y, radius, logit = balls.decode_cell(outputs, *divmod(index, SIDE // CELL), (scale, scale))
+            x, y, radius, logit = balls.decode_cell(outputs, index, SIDE // CELL, (scale, scale))
             found.append(Ball(left + x, top + y, radius, logit))
     return found

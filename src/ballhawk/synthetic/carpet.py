@@ -114,7 +114,7 @@ def scatter(rng: Rng, stage: Stage) -> None:
 
 def scuff(rng: Rng, stage: Stage) -> None:
     """Draw pale, ragged patches where the carpet is worn. A penalty mark is brighter, and has a shape."""
-    alpha = np.zeros(stage.ground.shape, np.uint8)
+    alpha: Array = np.zeros(stage.ground.shape, np.uint8)
     for centre in stage.camera.pixel_to_ground(rng.random((int(rng.integers(2, 9)), 2)) * stage.size):
         spread, level = 0.006 * 7 ** rng.random(2), rng.uniform(80, 230)
         specks = stage.camera.ground_to_pixel(centre + spread * rng.normal(size=(int(rng.integers(4, 50)), 2)))

@@ -201,7 +201,8 @@ class Renderer:
             )
         tint = _tint(rng)
         if rng.random() < 0.25:  # in the same poor light as what is behind it
-            behind = cv2.getRectSubPix(stage.canvas, (9, 9), np.clip(foot - (0, scale * height / 2), 0, stage.size))
+            middle = np.clip(foot - (0, scale * height / 2), 0, stage.size)
+            behind = cv2.getRectSubPix(stage.canvas, (9, 9), middle.tolist())
             tint *= ((np.array(cv2.mean(behind)[:3]) + 40) / 220) ** rng.uniform(0.4, 0.9)
         stand(rng, stage, figure, foot, min(scale * height, _LARGEST_FIGURE), lean + rng.normal(0, 0.05), tint)
 

@@ -50,5 +50,6 @@ def _corners(rng: Rng, scene: Scene, head: Array, count: int) -> list[tuple[int,
     """Return `count` places: around each far ball, which would be rare otherwise, and then the spotter's own."""
     size = 2 * WIDTH, 2 * HEIGHT
     far = [ball[:2] for ball in scene.balls if ball.radius < _FAR_RADIUS and ball.x < size[0] and ball.y < size[1]]
-    corners = [glances.corner_at(*(centre + rng.normal(0, 3.5, 2)), size, SIDE) for centre in far[: count // 3]]
+    centres = [centre + rng.normal(0, 3.5, 2) for centre in far[: count // 3]]
+    corners = [glances.corner_at(x, y, size, SIDE) for x, y in centres]
     return corners + glances.corners_of(head, size, SIDE, count - len(corners))
