@@ -63,6 +63,7 @@ def test_the_labels_of_a_sheet_of_glances_are_on_its_balls():
     named = [
         balls.decode_cell([0, *shape[0, :3]], cell, 32, (1, 1))
         for (cell, _), shape in zip(sheet.places, sheet.shapes, strict=True)
+        if shape[1].any()
     ]
     count, _, stats, centres = cv2.connectedComponentsWithStats((sheet.pixels[..., 2] > 200).astype(np.uint8))
     assert 8 <= count - 1 <= 10  # two of the 50 glances have no room

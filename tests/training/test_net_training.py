@@ -16,9 +16,10 @@ from ballhawk.labels.split import hold_out
 from ballhawk.net import design
 from ballhawk.synthetic import random_scene
 from ballhawk.training.net import data, meshes, recipe
+from ballhawk.training.net.learning import batch_of
 from ballhawk.training.net.networks import Network
 from ballhawk.training.net.replay import Replay
-from ballhawk.training.net.spotter import SCENE_SIZE, Example, examples_of, spotter_loss
+from ballhawk.training.net.spotter import SCENE_SIZE, examples_of, spotter_loss
 from ballhawk.training.net.thresholds import best_thresholds, examine, questions
 from ballhawk.training.net.tuner import with_arrays
 
@@ -46,10 +47,9 @@ def test_a_frame_teaches_nothing_of_the_kinds_that_it_does_not_cover(scenes):
     network = spotter_of(ballhawk.load().model)
 
     def gradients(**changes):
-        batch = Example.batch([examples_of(None, replace(scene, **changes), 1)[0] for scene in scenes])
-        targets = {name: torch.from_numpy(array) for name, array in batch._asdict().items()}
+        targets = batch_of([examples_of(None, replace(scene, **changes), 1)[0] for scene in scenes])
         network.zero_grad()
-        spotter_loss(network(targets["pixels"], targets["places"][:, 0]), targets).sum().backward()
+        spotter_loss(network(targets["pixels"], targets["places"][..., 0]), targets).sum().backward()
         return {name for name, head in network.heads.items() if head.weight.grad.any()}
 
     assert gradients() == {"balls", "field", "kinds", "shapes", "lines"}
@@ -155,12 +155,16 @@ def test_robots_are_drawn_from_meshes():
 
 
 def test_replay_keeps_the_newest_and_favours_the_hard():
-    replay, rng = Replay(100, (0.1, 1)), np.random.default_rng(0)
-    slots = replay.add(range(130))
-    assert sorted(replay.items) == list(range(30, 130)) and slots[100:] == list(range(30))
-    replay.rate(list(range(100)), np.where(np.arange(100) < 20, 5, 0))
-    drawn = np.concatenate([replay.draw(rng, 5) for _ in range(200)])
-    assert 0.5 < np.mean(drawn < 20) < 0.8
+    torch.manual_seed(0)
+    replay = Replay(100, (0.1, 1))
+    for batch in {}, {"number": torch.arange(60)}:
+        replay.add(batch)
+    assert set(replay.draw(2000)[1]["number"].tolist()) == set(range(60))
+    replay.add({"number": torch.arange(60, 130)})
+    slots, batch = replay.draw(2000)
+    assert len(replay) == 100 and set(batch["number"].tolist()) == set(range(30, 130))
+    replay.rate(slots, torch.where(batch["number"] < 50, 5.0, 0.0))
+    assert (replay.draw(2000)[1]["number"] < 50).float().mean().item() == pytest.approx(20 / 28, abs=0.04)
 
 
 @pytest.mark.parametrize("sizes", [[20, 80], [100], [50, 50], [5] * 20])

@@ -84,10 +84,22 @@ def _varied(rng: Rng, figure: Figure) -> Figure:
             np.eye(4),
         )
         mix[:3, :3] = grey + rng.uniform(0.3, 1.2) * (turn - grey) if rng.random() < 0.7 else np.eye(3)
-        sprite = cv2.transform(sprite, mix)
+        sprite = cv2.transform(_bent(rng, sprite) if rng.random() < 0.7 else sprite, mix)
         if not figure.cut and rng.random() < 0.07:  # fallen
             sprite = cv2.resize(np.ascontiguousarray(np.rot90(sprite, pick(rng, [1, 3]))), None, fx=1, fy=0.75)
     return figure._replace(sprite=sprite)
+
+
+def _bent(rng: Rng, sprite: Array) -> Array:
+    """Give a sprite other proportions within its box, since real cut-outs are few enough to be learned by heart."""
+    height, width = sprite.shape[:2]
+    shifts = rng.normal(0, (0.07 * width, 0.045 * height), (5, 3, 2)).astype(np.float32)
+    shifts[:, [0, -1], 0] = shifts[[0, -1], :, 1] = 0
+    columns, rows = np.linspace(0, 2, width, dtype=np.float32), np.linspace(0, 4, height, dtype=np.float32)
+    knots = np.dstack(np.meshgrid(columns, rows))
+    places = knots * np.array([(width - 1) / 2, (height - 1) / 4], np.float32)
+    x, y = cv2.split(places + cv2.remap(shifts, knots[..., 0], knots[..., 1], cv2.INTER_LINEAR))
+    return cv2.remap(sprite, x, y, cv2.INTER_LINEAR)
 
 
 def _vented(rng: Rng, sprite: Array) -> Array:

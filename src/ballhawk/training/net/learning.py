@@ -1,25 +1,21 @@
-"""What training from nothing and adapting have in common: the device, the optimiser and the verifier's practice."""
+"""What training from nothing and adapting have in common: the device, batches and the optimiser."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from ballhawk.core import BALL, Array
-from ballhawk.net.design import Settings
-from ballhawk.net.sampling import stretch
-from ballhawk.synthetic import Scene
-from ballhawk.synthetic.chance import Rng
-from ballhawk.training.net.networks import Network
-from ballhawk.training.net.replay import Replay
-from ballhawk.training.net.verifier import Crop, mine, verifier_loss
+from ballhawk.core import Array
+
+Batch: TypeAlias = dict[str, Tensor]
+"""Tensors by name, whose first axis counts the examples."""
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
-_MOMENTUM = 0.9
+_MOMENTUM, _REHEARSALS = 0.9, 3
 _BFLOAT16 = (
     torch.cuda.is_bf16_supported() if DEVICE == "cuda" else bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 )
@@ -29,15 +25,41 @@ def tensor(array: Array) -> Tensor:
     return torch.from_numpy(array).to(DEVICE)
 
 
+def batch_of(examples: Sequence[NamedTuple]) -> Batch:
+    """Return each field of some examples as one tensor on the CPU."""
+    names = examples[0]._fields if examples else ()
+    return {name: torch.from_numpy(np.stack([getattr(each, name) for each in examples])) for name in names}
+
+
 def quickly() -> torch.autocast:
     """Return a context in which convolutions use bfloat16, where the hardware has it."""
     return torch.autocast(DEVICE, torch.bfloat16, enabled=_BFLOAT16)
 
 
-def learn(losses: Tensor) -> Array:
-    """Find the gradients of a batch's losses, and return the losses."""
-    losses.mean().backward()
-    return losses.numpy(force=True)
+def divergence(logits: Tensor, wanted: Tensor) -> Tensor:
+    """Return the Kullback-Leibler divergence of each logit's chance from the wanted logit's."""
+    return functional.softplus(logits) - functional.softplus(wanted) - torch.sigmoid(wanted) * (logits - wanted)
+
+
+def repeated(work: Callable[[], None]) -> Iterator[None]:
+    """Do `work` once for each item that is taken.
+
+    On CUDA it is recorded and played back, since starting a step's many small kernels takes longer than running them.
+    So `work` must keep to the device, and whatever changes between calls must be a tensor that is changed in place.
+    """
+    while DEVICE != "cuda":
+        yield work()
+    torch.backends.cudnn.benchmark = True
+    aside, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    for _ in range(_REHEARSALS):
+        torch.cuda.synchronize()
+        with torch.cuda.stream(aside):
+            work()
+        yield torch.cuda.synchronize()
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+        work()
+    while True:
+        yield graph.replay()
 
 
 class Muon(torch.optim.Optimizer):
@@ -49,11 +71,12 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        kept = 1 - group["lr"] * group["decay"]
         for matrix in (matrix for matrix in group["params"] if matrix.grad is not None):
-            mean = self.state[matrix].setdefault("mean", torch.zeros_like(matrix)).lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = _orthogonal(matrix.grad.lerp(mean, _MOMENTUM))
-            matrix.mul_(1 - group["lr"] * group["decay"])
-            matrix.sub_(direction, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
+            if not (state := self.state[matrix]):
+                state["mean"] = torch.zeros_like(matrix)
+            direction = _orthogonal(matrix.grad.lerp(state["mean"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM))
+            matrix.mul_(kept).addcmul_(direction, group["lr"], value=-0.2 * max(matrix.shape) ** 0.5)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
@@ -81,53 +104,19 @@ class Optimiser:
         named = list(parameters)
         matrices = [parameter for name, parameter in named if name.endswith("matrix")]
         others = [parameter for name, parameter in named if not name.endswith("matrix")]
-        self._rate = rate
+        self._highest, self._rate = rate, torch.tensor(rate, device=DEVICE)
         self.parts: list[Any] = [
-            Muon(matrices, {"lr": rate, "decay": decay}),
-            torch.optim.AdamW(others, weight_decay=0, fused=True),
+            Muon(matrices, {"lr": self._rate, "decay": decay}),
+            torch.optim.AdamW(others, self._rate, weight_decay=0, fused=True, capturable=DEVICE == "cuda"),
         ]
 
-    def step(self, pace: float) -> None:
-        """Follow the gradients at `pace` times the highest rate, and clear them."""
+    def pace(self, share: float) -> None:
+        """Set the rate to a share of the highest."""
+        self._rate.fill_(self._highest * share)
+
+    def step(self) -> None:
+        """Follow the gradients, and clear them."""
         for part in self.parts:
-            part.param_groups[0]["lr"] = self._rate * pace
+            part.param_groups[0]["lr"] = self._rate  # a checkpoint brings a copy
             part.step()
             part.zero_grad()
-
-
-class Practice:
-    """The verifier's memory of the places that the spotter proposed."""
-
-    def __init__(self, settings: Settings, memory: int) -> None:
-        self._settings, self.crops = settings, Replay[Crop](memory, (0.08, 0.6))
-
-    def add(self, rng: Rng, scene: Scene, cells: Array) -> None:
-        """Remember the candidates of the spotter's ball head for the top left part of a scene."""
-        self.crops.add(mine(rng, scene, cells, self._settings))
-
-    @torch.no_grad()
-    def hold(self, rng: Rng, scene: Scene, cells: Array, verifier: Network) -> None:
-        """Remember the candidates of a scene whose balls are in doubt, with what a verifier says as the answers."""
-        scene = replace(scene, balls=list(scene.doubtful), doubtful=(), covers=frozenset({BALL}))
-        if crops := mine(rng, scene, cells, self._settings):
-            said = verifier(tensor(np.stack([stretch(crop.pixels) for crop in crops])))["balls"].flatten(1)
-            chance = torch.sigmoid(said[:, :1])
-            targets = torch.cat([chance, said[:, 1:], chance.expand(-1, 3)], 1).numpy(force=True)
-            self.crops.add([Crop(crop.pixels, target) for crop, target in zip(crops, targets, strict=True)])
-
-    def draw(self, rng: Rng, count: int) -> tuple[list[int], Tensor, Tensor]:
-        """Return the slots, the pixels and the targets of a batch."""
-        slots = self.crops.draw(rng, count)
-        pixels, targets = zip(*(self.crops.items[slot].example(rng) for slot in slots), strict=True)
-        return slots, tensor(np.stack(pixels)), tensor(np.stack(targets))
-
-    def learn(self, rng: Rng, verifier: Network, count: int) -> float:
-        """Find the verifier's gradients on a batch, and return its mean loss."""
-        if not self.crops.items:
-            return 0.0
-        slots, pixels, targets = self.draw(rng, count)
-        with quickly():
-            outputs = verifier(pixels)["balls"]
-        losses = learn(verifier_loss(outputs, targets))
-        self.crops.rate(slots, losses)
-        return float(losses.mean())

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from importlib.resources import files
+from itertools import cycle, islice
 from typing import Any
 
 import cv2
@@ -23,7 +24,8 @@ CREDITS = [
 ]
 
 _ROBOTS = ("K1", "T1", None, None, None, None)
-"""Each gets an equal share of the sprites. None is the round robot."""
+"""They take turns, each for about `_TURN` sprites. None is a round robot, which is built anew for each turn."""
+_TURN = 170
 _SIDE, _VIEW_ANGLE, _VISUAL_GROUP = 384, 24, 2
 
 
@@ -48,7 +50,8 @@ def _draw(count: int, seed: int) -> list[Figure]:
 
     rng = np.random.default_rng(seed)
     figures: list[Figure] = []
-    for name in _ROBOTS:
+    turns = max(count // _TURN, len(_ROBOTS))
+    for name in islice(cycle(_ROBOTS), turns):
         if name:
             model = mujoco.MjModel.from_xml_path(str(files("rcsssmj") / "resources" / "robots" / name / "robot.xml"))
         else:
@@ -57,7 +60,7 @@ def _draw(count: int, seed: int) -> list[Figure]:
         model.vis.global_.fovy, model.vis.quality.offsamples = _VIEW_ANGLE, 0
         model.vis.quality.numslices, model.vis.quality.numstacks = 16, 12
         with mujoco.Renderer(model, _SIDE, _SIDE) as renderer:
-            for _ in range(math.ceil(count / len(_ROBOTS))):
+            for _ in range(math.ceil(count / turns)):
                 figures.append(_portrait(rng, mujoco, model, renderer, rounded=name is None))
     return figures
 

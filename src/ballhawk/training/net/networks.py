@@ -17,6 +17,11 @@ _RARE = -4.0
 """The starting logit of something that few cells show."""
 
 
+def at_cells(values: Tensor, cells: Tensor) -> Tensor:
+    """Return the (batch, n, channels) of (batch, rows, columns, channels) at (batch, n) flat cells."""
+    return values.flatten(1, 2).gather(1, cells[..., None].expand(-1, -1, values.shape[3]))
+
+
 class Block(nn.Module):
     """One `Layer`. Its weight is kept as a matrix, which is what the Muon optimiser takes."""
 
@@ -97,16 +102,17 @@ class Network(nn.Module):
     ) -> dict[str, Tensor]:
         """Return the float (batch, rows, columns, channels) of the named heads; by default, of all.
 
-        `known` is as for `features`. With flat `cells`, the `shapes` head gives (cells, channels) of just those.
+        `known` is as for `features`. With `cells`, the `shapes` head gives only what `at_cells` picks.
         """
         heads = [head for head in self.architecture.heads if head.name in (names or self.heads)]
         features, outputs = self.features(known, names), {}
         sources = {name: features[name].permute(0, 2, 3, 1).float() for name in {head.source for head in heads}}
         for head in heads:
             source = sources[head.source]
+            if head.name == "shapes" and cells is not None:
+                source = at_cells(source, cells)
             with torch.autocast(source.device.type, enabled=False):
-                sparse = head.name == "shapes" and cells is not None
-                outputs[head.name] = self.heads[head.name](source.flatten(0, 2)[cells] if sparse else source)
+                outputs[head.name] = self.heads[head.name](source)
         return outputs
 
     def _input_units(self, layer: Layer, units: Mapping[str, float]) -> Array:

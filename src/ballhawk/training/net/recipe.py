@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import math
 import pickle
 import time
 from collections.abc import Collection, Sequence
@@ -15,17 +16,15 @@ import torch
 
 from ballhawk.core import KINDS, InputError, Model, Progress, silent, write_atomic
 from ballhawk.labels import LabelledFrame, LabelSet
-from ballhawk.net.architecture import NETWORKS
-from ballhawk.net.design import MOST_BALLS, Settings
+from ballhawk.net.design import MOST_BALLS
 from ballhawk.synthetic import Renderer
 from ballhawk.training.net import meshes
 from ballhawk.training.net.data import describe, figures_of, merged, photos_of
 from ballhawk.training.net.learning import DEVICE
-from ballhawk.training.net.networks import Network
 from ballhawk.training.net.spotter import SCENE_SIZE
-from ballhawk.training.net.stream import NEW_SCENES, lesson_stream
+from ballhawk.training.net.supply import deliveries
 from ballhawk.training.net.thresholds import with_thresholds
-from ballhawk.training.net.trainer import Trainer
+from ballhawk.training.net.trainer import LOAD, Trainer
 
 STEPS = 70_000
 LIMITS = [
@@ -34,9 +33,9 @@ LIMITS = [
     "Far crossings, and posts against a white wall, are often missed. People are found least reliably.",
 ]
 
-_RATE, _DECAY, _WARM_UP, _COOL_DOWN, _AVERAGING = 3e-3, 0.05, 100, 0.6, 0.006
+_WARM_UP, _COOL_DOWN, _AVERAGING = 100, 0.6, 0.006
 _BLOCK, _HELD_OUT_EVERY = 4, 14
-_MESH_FIGURES, _DRAWN_FIGURES = 1500, 700
+_MESH_FIGURES, _DRAWN_FIGURES = 4080, 1500
 _COLLAGES, _REAL_SHARE = 0.15, 0.34
 _CHECKPOINT_SECONDS = 60
 
@@ -100,30 +99,36 @@ def train_net(
     )
 
     torch.manual_seed(seed)
-    networks = {name: Network(architecture) for name, architecture in NETWORKS.items()}
-    trainer = Trainer(
-        networks, Settings(), rate=_RATE, decay=_DECAY, memory=16_000, averaging=_AVERAGING * steps, seed=seed
-    )
+    trainer = Trainer(LOAD, _AVERAGING * steps)
     run = hashlib.sha256(repr([seed, [frame.path.name for frame in learned]]).encode()).hexdigest()
     first = min(_resume(trainer, checkpoint, run), steps - 1) if checkpoint and checkpoint.exists() else 0
 
     saved = time.monotonic()
-    stream = lesson_stream(partial(renderer.scene, size=SCENE_SIZE), seed, range(first, steps), workers)
-    for step, lessons in enumerate(stream, first):
+    numbers = range(first // LOAD.steps, math.ceil(steps / LOAD.steps))
+    render = partial(renderer.scene, size=SCENE_SIZE)
+    supply = deliveries(render, trainer.pupil.spotter, scenes=LOAD.scenes, seed=seed, numbers=numbers, workers=workers)
+    for step in range(first, steps):
+        if step == first or step % LOAD.steps == 0:
+            trainer.remember(next(supply))
         if checkpoint and time.monotonic() - saved > _CHECKPOINT_SECONDS:
             buffer = io.BytesIO()
             torch.save({"run": run, "step": step, "state": trainer.state()}, buffer)
             write_atomic(checkpoint, buffer.getvalue())
             saved = time.monotonic()
-        trainer.step(lessons, min((step - first + 1) / _WARM_UP, 1, (1 - step / steps) / _COOL_DOWN))
+        trainer.step(min((step - first + 1) / _WARM_UP, 1, (1 - step / steps) / _COOL_DOWN))
         progress("training", step + 1, steps)
 
     model, evidence = with_thresholds(trainer.model(), held)
     sets = *material.labelled, *material.loose, *material.cutouts
     skipped = [f"Left out: {', '.join(material.skipped)}."] if material.skipped else []
+    scenes = steps * LOAD.scenes // LOAD.steps
     model.card = {
-        "data": [*map(describe, sets), *skipped, f"{steps * NEW_SCENES} scenes from ballhawk's renderer."],
-        "training": [f"{steps} steps, seed {seed}.", *evidence],
+        "data": [
+            *map(describe, sets),
+            *skipped,
+            f"{scenes} scenes from ballhawk's renderer.",
+        ],
+        "training": [f"{steps} steps of {LOAD.pictures} pictures, seed {seed}.", *evidence],
         "limits": LIMITS,
         "credits": meshes.CREDITS if with_meshes else [],
     }

@@ -1,20 +1,15 @@
 """A memory of recent examples. Rendering one costs more than learning from it, so each is used several times."""
 
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+from collections.abc import Mapping
 
-import numpy as np
+import torch
+from torch import Tensor
 
-from ballhawk.core import Array
-from ballhawk.synthetic.chance import Rng
-
-T = TypeVar("T")
-
-_SHORTLIST = 6
+from ballhawk.training.net.learning import DEVICE, Batch
 
 
-class Replay(Generic[T]):
-    """Keeps the newest examples, and serves the ones that were last found hard more often than the rest.
+class Replay:
+    """Keeps the newest examples on the device, and serves those that were last found hard more often than the rest.
 
     Args:
         capacity: how many to keep.
@@ -22,25 +17,29 @@ class Replay(Generic[T]):
     """
 
     def __init__(self, capacity: int, priorities: tuple[float, float]) -> None:
-        self.items: list[T] = []
-        self._range, self._priority, self._added = priorities, np.zeros(capacity), 0
+        self._fields: Batch = {}
+        self._range, self._added = priorities, 0
+        self._priority = torch.zeros(capacity, dtype=torch.float64, device=DEVICE)
 
-    def add(self, items: Sequence[T]) -> list[int]:
-        """Store examples and return their slots."""
-        slots = []
-        for item in items:
-            slot = self._added % len(self._priority)
-            self.items[slot : slot + 1] = [item]
-            self._added += 1
-            slots.append(slot)
-        self._priority[slots] = self._range[1]
-        return slots
+    def __len__(self) -> int:
+        return min(self._added, len(self._priority))
 
-    def draw(self, rng: Rng, count: int) -> list[int]:
-        """Return the slots of `count` examples."""
-        shortlist = rng.integers(len(self.items), size=_SHORTLIST * count)
-        chances = self._priority[shortlist]
-        return rng.choice(shortlist, count, replace=False, p=chances / chances.sum()).tolist()
+    def add(self, batch: Mapping[str, Tensor]) -> None:
+        """Store a batch of examples, which may be empty."""
+        count, capacity = max(map(len, batch.values()), default=0), len(self._priority)
+        slots = torch.arange(self._added, self._added + count, device=DEVICE) % capacity
+        for name, values in batch.items():
+            if name not in self._fields:
+                self._fields[name] = values.new_empty((capacity, *values.shape[1:]), device=DEVICE)
+            self._fields[name][slots] = values.to(DEVICE, non_blocking=True)
+        self._priority.index_fill_(0, slots, self._range[1])
+        self._added += count
 
-    def rate(self, slots: list[int], losses: Array) -> None:
-        self._priority[slots] = np.clip(losses, *self._range)
+    def draw(self, count: int) -> tuple[Tensor, Batch]:
+        """Return the slots of `count` examples, and the examples."""
+        ends = self._priority.cumsum(0)
+        slots = torch.searchsorted(ends, ends[-1] * torch.rand(count, dtype=ends.dtype, device=DEVICE))
+        return slots, {name: values.index_select(0, slots) for name, values in self._fields.items()}
+
+    def rate(self, slots: Tensor, losses: Tensor) -> None:
+        self._priority[slots] = losses.detach().double().clamp(*self._range)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +18,8 @@ from ballhawk.synthetic import Scene
 from ballhawk.synthetic.chance import Rng
 from ballhawk.synthetic.optics import color_matrix
 from ballhawk.synthetic.stage import UNKNOWN, as_mask
+from ballhawk.training.net.learning import divergence
+from ballhawk.training.net.networks import at_cells
 
 WIDTH, HEIGHT = 256, 192
 """The size of a training picture. A scene is a cell larger, so that each use can shift it, and twice as fine."""
@@ -36,10 +39,12 @@ _MAPS = {"field": (np.s_[:1], 6, 1), "lines": (np.s_[1:], 14, 2)}
 """Each map's channels among the targets, its weight, and how many false pixels a missed one counts as."""
 _LINE_PIXELS = 4
 """Along the side of a cell."""
+_PLACES = 256
+"""How many shapes a picture teaches. Of more, the weightiest are kept; fewer are filled up with weightless ones."""
 
 
 class Example(NamedTuple):
-    """A picture, and what the spotter should say of it. A batch has the same fields, stacked or joined."""
+    """A picture, and what the spotter should say of it."""
 
     pixels: Array
     heat: Array
@@ -47,15 +52,9 @@ class Example(NamedTuple):
     maps: Array
     """uint8 (2, rows, columns, 17): each cell's field value and 16 line values, and how far each is known."""
     places: Array
-    """(n, 2): the flat cell and the kind of each shape."""
+    """(_PLACES, 2): the flat cell and the kind of each shape."""
     shapes: Array
-    """(n, 2, SHAPE): its numbers, and their weights."""
-
-    @classmethod
-    def batch(cls, examples: Sequence["Example"]) -> "Example":
-        pixels, heat, maps, places, shapes = zip(*examples, strict=True)
-        flat = [rows + np.array([index * _ROWS * _COLUMNS, 0]) for index, rows in enumerate(places)]
-        return cls(np.stack(pixels), np.stack(heat), np.stack(maps), np.concatenate(flat), np.concatenate(shapes))
+    """(_PLACES, 2, SHAPE): its numbers, and their weights."""
 
 
 class _Part(NamedTuple):
@@ -137,11 +136,11 @@ def _targets(scene: Scene, part: _Part) -> tuple[Array, Array, Array]:
             teach(thing.kind, (x, y), (objects.POINT_SIZE, objects.POINT_SIZE), 0, arms)
         else:
             ignore(thing.kind, left + width / 2, top + height / 2, width, height)
-    return (
-        heat,
-        np.array(list(rows), int).reshape(-1, 2),
-        np.array(list(rows.values()), np.float32).reshape(-1, 2, SHAPE),
-    )
+    places, shapes = np.zeros((_PLACES, 2), np.int64), np.zeros((_PLACES, 2, SHAPE), np.float32)
+    places[:, 0] = range(_PLACES)
+    if kept := sorted(rows, key=lambda key: -rows[key][SHAPE])[:_PLACES]:
+        places[: len(kept)], shapes[: len(kept)] = kept, np.reshape([rows[key] for key in kept], (-1, 2, SHAPE))
+    return heat, places, shapes
 
 
 def _maps(scene: Scene, part: _Part) -> Array:
@@ -164,26 +163,30 @@ def logits_of(outputs: Mapping[str, Tensor]) -> Tensor:
     return torch.cat([ball, outputs["kinds"]], 3) if "kinds" in outputs else ball
 
 
+@cache
+def _importance(device: torch.device) -> Tensor:
+    return torch.tensor([*_KIND_WEIGHTS.values()], device=device)
+
+
 def spotter_loss(outputs: Mapping[str, Tensor], targets: Mapping[str, Tensor]) -> Tensor:
     """Return each picture's loss: focal on the logits, L1 on the shapes, and cross-entropy on the maps.
 
     `outputs` are those of the heads that the spotter has, with `shapes` at the cells of `targets["places"]`.
     """
     balls, logits = outputs["balls"], logits_of(outputs)
-    kinds = logits.shape[3]
-    importance = logits.new_tensor([*_KIND_WEIGHTS.values()])
+    kinds, importance = logits.shape[3], _importance(logits.device)
     shown, absent = (targets["heat"][..., :kinds].float() * importance[:kinds]).unbind(1)
     chance, surprise = torch.sigmoid(logits), functional.softplus(logits)
     loss = (shown * (1 - chance) * (surprise - logits) + absent * chance**2 * surprise).sum((1, 2, 3))
 
-    cell, kind = targets["places"].unbind(1)
-    numbers = functional.pad(balls.flatten(0, 2)[cell, 1:], (0, SHAPE - 3))[:, None]
+    cell, kind = targets["places"].unbind(2)
+    numbers = functional.pad(at_cells(balls, cell)[..., 1:], (0, SHAPE - 3))[:, :, None]
     if "shapes" in outputs:
-        numbers = torch.cat([numbers, outputs["shapes"].view(len(cell), kinds - 1, SHAPE)], 1)
-    numbers = numbers[torch.arange(len(cell)), kind.clamp(max=kinds - 1)]
-    wanted, weights = targets["shapes"].unbind(1)
-    misplaced = (weights * functional.smooth_l1_loss(numbers, wanted, reduction="none", beta=0.1)).sum(1)
-    loss = loss.index_add(0, cell // (_ROWS * _COLUMNS), _SHAPE_WEIGHT * importance[kind] * (kind < kinds) * misplaced)
+        numbers = torch.cat([numbers, outputs["shapes"].unflatten(2, (-1, SHAPE))], 2)
+    numbers = numbers.take_along_dim(kind.clamp(max=kinds - 1)[..., None, None], 2)[:, :, 0]
+    wanted, weights = targets["shapes"].unbind(2)
+    misplaced = (weights * functional.smooth_l1_loss(numbers, wanted, reduction="none", beta=0.1)).sum(2)
+    loss = loss + _SHAPE_WEIGHT * (importance[kind] * (kind < kinds) * misplaced).sum(1)
 
     for name, (channels, weight, eagerness) in _MAPS.items():
         if name in outputs:
@@ -192,4 +195,14 @@ def spotter_loss(outputs: Mapping[str, Tensor], targets: Mapping[str, Tensor]) -
             surprise = functional.softplus(logit)
             wrong = (1 - share) * surprise + eagerness * share * (surprise - logit)
             loss = loss + weight * (wrong * (known == 255)).mean((1, 2, 3))
+    return loss
+
+
+def spotter_imitation(outputs: Mapping[str, Tensor], taught: Mapping[str, Tensor]) -> Tensor:
+    """Return how far each picture's logits and maps are from a teacher's, whether or not the picture has labels."""
+    logits, wanted = logits_of(outputs), logits_of(taught)
+    weights = _importance(logits.device) * torch.sigmoid(torch.maximum(logits.detach(), wanted))
+    loss = (weights * divergence(logits, wanted)).sum((1, 2, 3))
+    for name, (_, weight, _) in _MAPS.items():
+        loss = loss + weight * divergence(outputs[name], taught[name]).mean((1, 2, 3))
     return loss

@@ -11,17 +11,19 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ballhawk.core import BALL, Array, Model
 from ballhawk.net import design
 from ballhawk.net.architecture import SHAPE, Architecture
 from ballhawk.net.graphs import model_graphs
-from ballhawk.training.net.learning import DEVICE, Optimiser, Practice, learn, quickly, tensor
-from ballhawk.training.net.networks import Network
+from ballhawk.net.sampling import stretch
+from ballhawk.synthetic import Scene
+from ballhawk.training.net.learning import DEVICE, Optimiser, batch_of, divergence, quickly, tensor
+from ballhawk.training.net.networks import Network, at_cells
 from ballhawk.training.net.replay import Replay
-from ballhawk.training.net.spotter import Example, logits_of, spotter_loss
+from ballhawk.training.net.spotter import logits_of, spotter_loss
 from ballhawk.training.net.stream import Lesson
+from ballhawk.training.net.verifier import PRIORITIES, Crop, crop_batch, mine, verifier_loss
 
 OBJECTS = "objects"
 _SPOTTER_RATE, _VERIFIER_RATE = 2.5e-3, 3e-4
@@ -51,12 +53,6 @@ class _Side(NamedTuple):
         return cls(layers, [head.name for head in architecture.heads if head.source in layers])
 
 
-class _Remembered(NamedTuple):
-    example: Example
-    features: Mapping[str, Tensor]
-    """The outputs of the unchanging layers that the tuned ones read."""
-
-
 class Tuner:
     """Tunes the sides of a model that serve `kinds`."""
 
@@ -81,57 +77,65 @@ class Tuner:
         if BALL in self._sides:
             verifier = self._tuned["verifier"]
             self._optimisers.append(_optimiser(verifier, [*verifier.blocks, "balls"][_KEPT_LAYERS:], _VERIFIER_RATE))
-        self._pictures = Replay[_Remembered](_MEMORY, (0.7, 5))
-        self._practice = Practice(design.Settings(**start.settings), 8 * _MEMORY)
+        self._pictures, self._crops = Replay(_MEMORY, (0.7, 5)), Replay(16 * _MEMORY, PRIORITIES)
+        self._settings = design.Settings(**start.settings)
 
     @torch.no_grad()
     def remember(self, lessons: Sequence[Lesson]) -> None:
-        spotter, examples = self._tuned["spotter"], [example for lesson in lessons for example in lesson.examples]
+        """Store examples, with the outputs of the unchanging layers that the tuned ones read."""
+        spotter, batch = self._tuned["spotter"], batch_of([each for lesson in lessons for each in lesson.examples])
         with quickly():
-            features = spotter.features(tensor(np.stack([example.pixels for example in examples])), ["balls"])
+            features = spotter.features(batch["pixels"].to(DEVICE), ["balls"])
             balls = spotter(features, names=["balls"])["balls"].numpy(force=True)
-        inputs = {name: features[name].permute(0, 2, 3, 1) for name in self._inputs}
-        self._pictures.add([_Remembered(e, {n: part[i] for n, part in inputs.items()}) for i, e in enumerate(examples)])
+        self._pictures.add(batch | {name: features[name].permute(0, 2, 3, 1) for name in self._inputs})
         if BALL in self._sides:
-            for (scene, _), cells in zip(lessons, balls[:: len(lessons[0].examples)], strict=True):
-                if BALL in scene.covers:
-                    self._practice.add(self._rng, scene, cells)
-                else:
-                    self._practice.hold(self._rng, scene, cells, self._original["verifier"])
+            seen = zip(lessons, balls[:: len(lessons[0].examples)], strict=True)
+            self._crops.add(crop_batch(self._rng, [c for lesson, head in seen for c in self._mine(lesson.scene, head)]))
+
+    def _mine(self, scene: Scene, head: Array) -> list[Crop]:
+        """Return a scene's crops. Where its balls are in doubt, the starting verifier gives the answers."""
+        if BALL in scene.covers:
+            return mine(self._rng, scene, head, self._settings)
+        scene = replace(scene, balls=list(scene.doubtful), doubtful=(), covers=frozenset({BALL}))
+        if not (crops := mine(self._rng, scene, head, self._settings)):
+            return []
+        said = self._original["verifier"](tensor(np.stack([stretch(c.pixels) for c in crops])))["balls"].flatten(1)
+        chance = torch.sigmoid(said[:, :1])
+        targets = torch.cat([chance, said[:, 1:], chance.expand(-1, 3)], 1).numpy(force=True)
+        return [Crop(crop.pixels, target) for crop, target in zip(crops, targets, strict=True)]
 
     def step(self, pace: float) -> None:
         """Learn from remembered examples at `pace` times the highest rate."""
-        slots = self._pictures.draw(self._rng, _PICTURES)
-        chosen = [self._pictures.items[slot] for slot in slots]
-        batch = Example.batch([each.example._replace(pixels=np.zeros(0)) for each in chosen])
-        targets = {name: tensor(array) for name, array in batch._asdict().items()}
-        known = {
-            name: torch.stack([each.features[name] for each in chosen]).permute(0, 3, 1, 2) for name in self._inputs
-        }
+        slots, batch = self._pictures.draw(_PICTURES)
+        known = {name: batch[name].permute(0, 3, 1, 2) for name in self._inputs}
         with quickly():
             outputs = self._tuned["spotter"](known, names=self._heads)
             with torch.no_grad():
                 before = self._original["spotter"](known, names=self._heads)
-        taught = outputs | (
-            {"shapes": outputs["shapes"].flatten(0, 2)[targets["places"][:, 0]]} if "shapes" in outputs else {}
-        )
-        taught = {name: output for name, output in taught.items() if name not in ("field", "lines")}
-        self._pictures.rate(slots, learn(spotter_loss(taught, targets) + _drift(outputs, before, targets["heat"])))
-        if BALL in self._sides:
-            self._practice.learn(self._rng, self._tuned["verifier"], _CROPS)
+        taught = {name: output for name, output in outputs.items() if name not in ("field", "lines")}
+        if "shapes" in taught:
+            taught["shapes"] = at_cells(taught["shapes"], batch["places"][..., 0])
+        losses = spotter_loss(taught, batch) + _drift(outputs, before, batch["heat"])
+        losses.mean().backward()
+        self._pictures.rate(slots, losses)
+        if self._crops:
+            slots, batch = self._crops.draw(_CROPS)
+            with quickly():
+                said = self._tuned["verifier"](batch["pixels"])["balls"]
+            losses = verifier_loss(said, batch["target"])
+            losses.mean().backward()
+            self._crops.rate(slots, losses)
         for optimiser in self._optimisers:
-            optimiser.step(pace)
+            optimiser.pace(pace)
+            optimiser.step()
 
     @torch.no_grad()
     def finish(self) -> dict[str, dict[str, Array]]:
         """Return, for each tuned side, the arrays of the model file that it changes."""
-        rng = np.random.default_rng(0)
         arrays: dict[str, Array] = {}
-        samples = {
-            "spotter": tensor(np.stack([self._pictures.items[s].example.pixels for s in self._pictures.draw(rng, 16)]))
-        }
-        if self._practice.crops.items:
-            samples["verifier"] = self._practice.draw(rng, 128)[1]
+        samples = {"spotter": self._pictures.draw(16)[1]["pixels"]}
+        if self._crops:
+            samples["verifier"] = self._crops.draw(128)[1]["pixels"]
         for name, pixels in samples.items():
             for weight, original in zip(self._tuned[name].parameters(), self._original[name].parameters(), strict=True):
                 weight.lerp_(original, 1 - _BLEND)
@@ -159,15 +163,10 @@ def _drift(outputs: Mapping[str, Tensor], before: Mapping[str, Tensor], heat: Te
     if "shapes" in outputs:
         moved = torch.cat([moved, (outputs["shapes"] - before["shapes"]).abs().unflatten(3, (-1, SHAPE)).sum(4)], 3)
     unlabelled, chance = (heat[:, 1, ..., : old.shape[3]].amax((1, 2)) == 0)[:, None, None], torch.sigmoid(old)
-    loss = (unlabelled * (_HOLD_LOGITS * _surprise(logits, old) + _HOLD_SHAPES * chance**2 * moved)).sum((1, 2, 3))
+    loss = (unlabelled * (_HOLD_LOGITS * divergence(logits, old) + _HOLD_SHAPES * chance**2 * moved)).sum((1, 2, 3))
     for name in {"field", "lines"} & outputs.keys():
-        loss = loss + _HOLD_MAPS * _surprise(outputs[name], before[name]).mean((1, 2, 3))
+        loss = loss + _HOLD_MAPS * divergence(outputs[name], before[name]).mean((1, 2, 3))
     return loss
-
-
-def _surprise(logits: Tensor, before: Tensor) -> Tensor:
-    """Return the Kullback-Leibler divergence of each chance from the earlier one."""
-    return functional.softplus(logits) - functional.softplus(before) - torch.sigmoid(before) * (logits - before)
 
 
 def with_arrays(model: Model, arrays: Mapping[str, Array]) -> Model:

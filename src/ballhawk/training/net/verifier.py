@@ -1,6 +1,7 @@
 """What the verifier learns from, and its loss."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -15,8 +16,11 @@ from ballhawk.net.design import Settings
 from ballhawk.synthetic import Scene
 from ballhawk.synthetic.chance import Rng, log_uniform
 from ballhawk.synthetic.optics import color_matrix
+from ballhawk.training.net.learning import Batch, batch_of, divergence
 
-_MINED = 12
+_MINED, _COPIES = 12, 2
+PRIORITIES = 0.08, 0.6
+"""The least and the most that a crop's loss counts for in a `Replay`."""
 
 
 class Crop(NamedTuple):
@@ -26,7 +30,7 @@ class Crop(NamedTuple):
     target: Array
     """Whether it is a ball, three targets, and their three weights."""
 
-    def example(self, rng: Rng) -> tuple[Array, Array]:
+    def example(self, rng: Rng) -> "Crop":
         """Return a tinted input, perhaps mirrored or on its side, and its target."""
         pixels, target = cv2.transform(self.pixels, color_matrix(rng, 0.6) * rng.uniform(0.8, 1.1)), self.target
         if not target[0] and rng.random() < 0.12:  # machines are symmetrical
@@ -36,7 +40,12 @@ class Crop(NamedTuple):
             pixels, target = cv2.transpose(pixels), target[[0, 2, 1, 3, 5, 4, 6]]
         if rng.random() < 0.5:
             pixels, target = cv2.flip(pixels, 1), target * np.array([1, -1, 1, 1, 1, 1, 1], np.float32)
-        return sampling.stretch(pixels), target
+        return Crop(sampling.stretch(pixels), target)
+
+
+def crop_batch(rng: Rng, crops: Iterable[Crop]) -> Batch:
+    """Return a few differing examples of each crop."""
+    return batch_of([crop.example(rng) for crop in crops for _ in range(_COPIES)])
 
 
 def mine(rng: Rng, scene: Scene, cells: Array, settings: Settings) -> list[Crop]:
@@ -85,3 +94,8 @@ def verifier_loss(outputs: Tensor, targets: Tensor) -> Tensor:
     wrong = functional.binary_cross_entropy_with_logits(outputs[:, 0], targets[:, 0], reduction="none")
     misplaced = targets[:, 4:] * functional.smooth_l1_loss(outputs[:, 1:], targets[:, 1:4], reduction="none", beta=0.05)
     return wrong + 0.7 * misplaced.sum(1)
+
+
+def verifier_imitation(outputs: Tensor, taught: Tensor) -> Tensor:
+    """Return how far each crop's chance of being a ball is from a teacher's."""
+    return divergence(outputs[..., 0], taught[..., 0]).flatten()
