@@ -1,5 +1,6 @@
 """The bus on rclpy."""
 
+import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -7,14 +8,18 @@ from typing import Any
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.duration import Duration
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import PublisherEventCallbacks, SubscriptionEventCallbacks  # their own module varies by release
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
 from ballhawk.core import BallhawkError
 from ballhawk.ros.bus import Bus, Change, Message, Publisher
+
+_WAKING_SECONDS = 0.2
+"""Python handles a signal only once the executor returns from waiting."""
 
 
 @contextmanager
@@ -22,8 +27,8 @@ def connect(name: str, arguments: Sequence[str], parameters: Mapping[str, Any]) 
     """Start a node, and shut it down at the end."""
     if arguments and arguments[0] != "--ros-args":
         raise BallhawkError(f"unknown argument {arguments[0]!r}; ROS's own arguments go after --ros-args")
-    try:
-        rclpy.init(args=[name, *arguments])
+    try:  # rclpy's own signal handlers would shut ROS down under the threads that still publish, and crash them
+        rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node(name, parameter_overrides=[Parameter(k, value=v) for k, v in parameters.items()])
     except Exception as error:  # rclpy's errors share no narrower base
         raise BallhawkError(f"ROS 2 did not start: {' '.join(str(error).split())}") from error
@@ -110,8 +115,6 @@ class Ros2(Bus):
         message.data.frombytes(data)
 
     def log(self, text: str, *, warning: bool = False) -> None:
-        if not rclpy.ok():
-            return
         if warning:  # rclpy ties one severity to each line of source
             self._node.get_logger().warning(text)
         else:
@@ -120,10 +123,8 @@ class Ros2(Bus):
     def spin(self) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(self._node)
-        try:
-            executor.spin()
-        except (KeyboardInterrupt, ExternalShutdownException):
-            pass
-        except RuntimeError:  # a signal may shut the context down between two of the executor's steps
-            if rclpy.ok():
-                raise
+        stops: list[int] = []
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, lambda received, _: stops.append(received))
+        while not stops:
+            executor.spin_once(_WAKING_SECONDS)
