@@ -14,12 +14,15 @@ from ballhawk.evaluation import match
 from ballhawk.labels import Box, LabelledFrame, LabelSet, read_labels
 from ballhawk.labels.split import hold_out
 from ballhawk.net import design
+from ballhawk.net.architecture import NETWORKS
 from ballhawk.synthetic import random_scene
-from ballhawk.training.net import data, meshes, recipe
+from ballhawk.training.net import data, meshes, recipe, stream
+from ballhawk.training.net.learner import Learner, widened
 from ballhawk.training.net.learning import batch_of
 from ballhawk.training.net.networks import Network
 from ballhawk.training.net.replay import Replay
 from ballhawk.training.net.spotter import SCENE_SIZE, examples_of, spotter_loss
+from ballhawk.training.net.supply import deliveries
 from ballhawk.training.net.thresholds import best_thresholds, examine, questions
 from ballhawk.training.net.tuner import with_arrays
 
@@ -75,6 +78,36 @@ def train(rendered_set):
 def test_training_is_seeded_whatever_the_workers(train):
     first, second, other = (train(steps=2, seed=seed, workers=workers) for seed, workers in ((1, 0), (1, 1), (2, 0)))
     assert first.graphs == second.graphs != other.graphs and tuple(first.thresholds) == OBJECT_KINDS
+
+
+def test_the_workers_mine_with_the_same_weights_however_many_they_are(scenes):
+    def crops(workers, learns):
+        torch.manual_seed(0)
+        spotter, numbers, sums = Network(NETWORKS["spotter"]), range(2 * stream.MOST_AHEAD + 1), []
+        spotter.heads["balls"].bias.data[0] = -30
+        for delivery in deliveries(lambda _: scenes[0], spotter, scenes=5, seed=0, numbers=numbers, workers=workers):
+            sums.append(int(delivery.crops["pixels"].sum()))
+            spotter.heads["balls"].bias.data[0] += learns
+        return sums
+
+    alone, unchanging = crops(0, learns=1), crops(1, learns=0)
+    assert alone == crops(2, learns=1)
+    assert alone[:-1] == unchanging[:-1] and alone[-1] != unchanging[-1]
+
+
+def test_a_teacher_passes_on_what_the_labels_do_not_cover(scenes):
+    torch.manual_seed(0)
+    bare = replace(scenes[0], covers=frozenset({"ball"}), objects=(), field=None, lines=None)
+    pictures = batch_of(examples_of(None, bare, 1))
+    crops = {"pixels": pictures["pixels"][:, :48, :48].repeat(2, 1, 1, 1), "target": torch.zeros(2, 7)}
+    taught = Learner({name: widened(each) for name, each in NETWORKS.items()}).learn(pictures, crops)
+    taught.heads["kinds"].fill_(3)
+
+    def chance(answers):
+        pupil = Learner(NETWORKS)
+        return [pupil.learn(pictures, crops, answers).heads["kinds"].sigmoid().mean() for _ in range(40)][-1]
+
+    assert chance(None) < 0.03 and chance(taught) > 0.1
 
 
 def test_training_resumes_after_ctrl_c_and_may_be_lengthened(train, tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ class Load(NamedTuple):
     teacher: bool
 
 
-LOAD = {"cpu": Load(14, 96, 10, 2, 16_000, False), "cuda": Load(256, 1024, 30, 3, 24_000, True)}[DEVICE]
+LOAD = {"cpu": Load(14, 96, 10, 3, 16_000, False), "cuda": Load(256, 1024, 30, 3, 40_000, True)}[DEVICE]
 
 
 class Trainer:
