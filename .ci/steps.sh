@@ -1,5 +1,7 @@
 # What the install scripts share. Each is run from the repository root, and a second run does only what has changed.
 
+PYTHON=${PYTHON:-python$(cat .python-version)}
+
 # need PACKAGE...: install the Debian packages that are missing.
 need() {
     [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u)" = installed ] && return

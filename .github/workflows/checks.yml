@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     container:
-      image: python:3.11-bookworm
+      image: python:3.14-bookworm
       # The ROS tests make a network namespace of their own, and the test for telemetry runs strace.
       options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --cap-add SYS_PTRACE --shm-size 2g
     steps:

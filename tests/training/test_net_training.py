@@ -180,7 +180,7 @@ def test_the_committed_labels_fit_the_training_frames_and_spare_the_far_recordin
 def test_robots_are_drawn_from_meshes():
     try:
         figures = meshes.mesh_figures(6, seed=0)
-    except (ballhawk.BallhawkError, ModuleNotFoundError) as error:
+    except ballhawk.BallhawkError as error:
         pytest.skip(str(error))
     assert len(figures) == 6
     for figure in figures:

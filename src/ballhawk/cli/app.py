@@ -20,7 +20,6 @@ _EXTRAS = {
     **dict.fromkeys(("matplotlib", "jinja2"), "report"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),
     "onnx": "export",
-    "rcsssmj": "meshes",
 }
 _SUMMARY = "Find the ball and the rest of the field for RoboCup soccer robots."
 _INTERRUPTED = 130

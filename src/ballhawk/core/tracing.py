@@ -29,7 +29,7 @@ def trace_border(field: Array, size: tuple[int, int]) -> Array:
 
     Where the field runs out of the top of the frame, the points follow the top.
     """
-    _, pieces = cv2.connectedComponents((field > _HALF).view(np.uint8))
+    pieces: Array = cv2.connectedComponents((field > _HALF).view(np.uint8))[1]
     areas = np.bincount(pieces.ravel())
     areas[0] = 0
     inside = (areas > _ISLAND_SHARE * areas.max()).take(pieces)

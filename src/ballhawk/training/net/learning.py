@@ -48,18 +48,21 @@ def repeated(work: Callable[[], None]) -> Iterator[None]:
     So `work` must keep to the device, and whatever changes between calls must be a tensor that is changed in place.
     """
     while DEVICE != "cuda":
-        yield work()
+        work()
+        yield
     torch.backends.cudnn.benchmark = True
     aside, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
     for _ in range(_REHEARSALS):
         torch.cuda.synchronize()
         with torch.cuda.stream(aside):
             work()
-        yield torch.cuda.synchronize()
+        torch.cuda.synchronize()
+        yield
     with torch.cuda.graph(graph, capture_error_mode="thread_local"):
         work()
     while True:
-        yield graph.replay()
+        graph.replay()
+        yield
 
 
 class Muon(torch.optim.Optimizer):

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from importlib.resources import files
+from importlib.util import find_spec
 from itertools import cycle, islice
 from typing import Any
 
@@ -34,7 +35,8 @@ def mesh_figures(count: int, seed: int) -> list[Figure]:
 
     Another process draws them, since the software renderer and torch each bring an LLVM, and crash side by side.
     """
-    files("rcsssmj")  # names the missing extra
+    if not (find_spec("mujoco") and find_spec("rcsssmj")):
+        raise BallhawkError("meshes need two installs: pip install '.[meshes]' && pip install --no-deps rcsssmj")
     environment = {"MUJOCO_GL": "osmesa", **os.environ}
     drawn = subprocess.run(
         [sys.executable, "-m", __name__, str(count), str(seed)], env=environment, capture_output=True

@@ -28,7 +28,7 @@ from ballhawk.training.net.trainer import LOAD, Trainer
 
 STEPS = 70_000
 LIMITS = [
-    "Balls under 8 px across in a 640x480 frame, or more than half hidden, are often missed.",
+    "Balls under 10 px across in a 640x480 frame, or more than half hidden, are often missed.",
     f"It reports at most {MOST_BALLS} balls in a frame. A spare ball on a shelf is a ball, though not on the field.",
     "Far crossings, and posts against a white wall, are often missed. People are found least reliably.",
 ]

@@ -18,7 +18,8 @@ from ballhawk.synthetic.chance import Rng
 from ballhawk.training.net.learning import DEVICE
 from ballhawk.training.net.spotter import Example, examples_of
 
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 NEW_SCENES, _EXAMPLES = 5, 3
 """How many scenes are rendered together, and the examples made of each."""

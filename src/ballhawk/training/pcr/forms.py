@@ -80,7 +80,7 @@ class Windows:
     def examples(self, pixels: tuple[Array, ...], balls: Sequence[Ball], rng: np.random.Generator) -> Iterator[Example]:
         for x, y, radius, _ in [*balls] * _VIEWS:
             half = windows.ZOOM * radius * rng.uniform(0.85, 1.5)
-            image = np.empty(windows.INPUTS, np.float32)
+            image: Array = np.empty(windows.INPUTS, np.float32)
             window = windows.sample()(*pixels, *rng.normal((x, y), 0.1 * half), half, image)
             target = np.array([x - window.x, y - window.y, radius]) / window.half
             # A label that disagrees this much with the colour is loose, or of another ball.
