@@ -31,7 +31,8 @@ def perfect(example):
     """Return the logits and the shapes of every kind that a faultless spotter gives."""
     logits = np.where(example.heat[0] > 0, 5, -9).astype(np.float32)
     shapes = np.zeros((logits[..., 0].size, len(KINDS), SHAPE), np.float32)
-    shapes[tuple(example.places.T)] = example.shapes[:, 0]
+    taught = example.shapes[:, 1].any(1)
+    shapes[tuple(example.places[taught].T)] = example.shapes[taught, 0]
     return logits, shapes
 
 
