@@ -14,7 +14,8 @@ ORANGE = np.full((47, 63, 3), (20, 120, 240), np.uint8)
 def film(path, codec="libx264", count=60, options=None, rotation=0):
     """Write as other programs do, with reordered frames and a key frame in every ten."""
     with av.open(str(path), "w", container_options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as file:
-        stream = file.add_stream(codec, 25, {"g": "10", "sc_threshold": "1000000000"} | (options or {}))
+        usual = {} if codec == "mjpeg" else {"g": "10", "sc_threshold": "1000000000"}
+        stream = file.add_stream(codec, 25, usual | (options or {}))
         context = stream.codec_context
         context.width, context.height, context.pix_fmt = 64, 48, "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
