@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from ballhawk import Ball
 from ballhawk.core import KINDS
 from ballhawk.detectors import BUNDLED
 from ballhawk.detectors.net import NetDetector
+from ballhawk.detectors.runtime import open_session
 from ballhawk.evaluation import MaskScore, match, match_kinds, score_mask
 from ballhawk.export.pipeline import export_graph
 from ballhawk.geometry import FIELDS, Camera, Lens, Pose
@@ -157,6 +159,24 @@ def test_a_glance_finds_far_balls_that_the_picture_misses(detector):
     without = NetDetector(replace(detector.model, settings=detector.model.settings | {"glances": 0}))
     found, before = (match(truth, [each.detect(scene.image) for scene in scenes]).hit for each in (detector, without))
     assert found.all() and len(found) >= max(12, before.sum() + 4)
+
+
+def test_on_cuda_each_session_keeps_to_one_shape(detector, monkeypatch):
+    shapes = []
+
+    def on_the_cpu(graph, **_):
+        session, seen = open_session(graph), set()
+        shapes.append(seen)
+        return SimpleNamespace(run=lambda names, feed: seen.add(feed["pixels"].shape) or session.run(names, feed))
+
+    monkeypatch.setattr("ballhawk.detectors.net.detector.open_session", on_the_cpu)
+    on_cuda = NetDetector(detector.model, device="cuda")
+    for seen in shapes:
+        seen.clear()
+    for count in 1, 2, 4:
+        image = random_scene(np.random.default_rng(count), balls=count).image
+        assert on_cuda.perceive(image).balls == on_cuda.detect(image) == detector.detect(image)
+    assert list(map(len, shapes)) == [1, 1, 1, 1]
 
 
 def test_reach_far_finds_a_small_ball_in_a_large_frame():

@@ -121,7 +121,7 @@ def test_training_resumes_after_ctrl_c_and_may_be_lengthened(train, tmp_path, mo
 
     with pytest.raises(KeyboardInterrupt):
         train(steps=4, progress=interrupt_once, **options)
-    with pytest.raises(InputError, match="other frames or another seed"):
+    with pytest.raises(InputError, match="other frames, another seed"):
         train(steps=4, seed=1, **options)
     train(steps=5, progress=interrupt_once, **options)
     assert seen == [1, 2, 3, 3, 4, 5]

@@ -21,6 +21,8 @@ _MOST_PICTURES = 16
 _LARGEST_PICTURE = {"normal": (_MOST_PICTURES, 768, 768, 3), "far": (1, 2176, 3840, 3)}
 _FAR_RADIUS = 7
 """A finer look is asked only for balls up to this radius, in pixels of the coarser picture before it."""
+_CUDA_BATCH = 32
+"""On CUDA the verifier's batch is filled up to a multiple of this."""
 
 
 class Verdict(NamedTuple):
@@ -41,7 +43,10 @@ class NetDetector(WindowDetector):
         self.settings, self.reach, self._kinds = design.Settings(**model.settings), reach, design.object_kinds(model)
         self._threads, self._device = threads, device
         side = self.settings.crop
-        self._spotter = self._open("spotter", [(1, CELL, CELL, 3), (1, 240, 320, 3), _LARGEST_PICTURE[reach]])
+        pictures = [(1, CELL, CELL, 3), (1, 240, 320, 3), _LARGEST_PICTURE[reach]]
+        self._spotter = self._open("spotter", pictures)
+        # cuDNN plans every layer again when its input changes shape, so each session is kept to one usual shape.
+        self._glancer = self._open("spotter", pictures) if device == "cuda" else self._spotter
         self._verifier = self._open("verifier", [(count, side, side, 3) for count in (1, 2, self.settings.candidates)])
         blank = {"pixels": np.zeros((1, side, side, 3), np.uint8)}
         try:
@@ -147,7 +152,10 @@ class NetDetector(WindowDetector):
             sampling.window_around(b, settings.crop_factor, settings.crop_margin * _scale(bgr)) for bgr, b in jobs
         ]
         crops = np.array([sampling.crop(bgr, w, settings.crop) for (bgr, _), w in zip(jobs, windows, strict=True)])
-        outputs = self._verifier.run(None, {"pixels": crops})[0].reshape(-1, 4).tolist()
+        batch = crops
+        if self._device == "cuda":
+            batch = np.resize(crops, (_CUDA_BATCH * math.ceil(len(crops) / _CUDA_BATCH), *crops.shape[1:]))
+        outputs = self._verifier.run(None, {"pixels": batch})[0][: len(crops)].reshape(-1, 4).tolist()
         verdicts = []
         for (bgr, candidate), window, crop, output in zip(jobs, windows, crops, outputs, strict=True):
             logit, dx, dy, log_radius = output
@@ -175,7 +183,7 @@ class NetDetector(WindowDetector):
         if glance_count:
             side = glances.span(size)
             corners = glances.corners_of(cells, size, side, glance_count)
-            head = self._spot(sampling.brighten(glances.strip(bgr, corners, side))[None])[0]
+            head = self._glancer.run(None, {"pixels": sampling.brighten(glances.strip(bgr, corners, side))[None]})[0]
             found += glances.candidates_of(head, corners, side, settings.floor)
         return found
 

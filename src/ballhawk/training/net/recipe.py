@@ -100,7 +100,7 @@ def train_net(
 
     torch.manual_seed(seed)
     trainer = Trainer(LOAD, _AVERAGING * steps)
-    run = hashlib.sha256(repr([seed, [frame.path.name for frame in learned]]).encode()).hexdigest()
+    run = hashlib.sha256(repr([seed, DEVICE, [frame.path.name for frame in learned]]).encode()).hexdigest()
     first = min(_resume(trainer, checkpoint, run), steps - 1) if checkpoint and checkpoint.exists() else 0
 
     saved = time.monotonic()
@@ -146,7 +146,9 @@ def _resume(trainer: Trainer, checkpoint: Path, run: str) -> int:
     try:
         saved = torch.load(checkpoint, DEVICE, weights_only=True)
         if saved["run"] != run:
-            raise InputError(checkpoint, "is from other frames or another seed; delete it or choose another output")
+            raise InputError(
+                checkpoint, "is from other frames, another seed or another device; delete it or choose another output"
+            )
         trainer.restore(saved["state"])
     except (RuntimeError, LookupError, EOFError, ValueError, pickle.UnpicklingError) as error:
         raise InputError(checkpoint, "is not a usable checkpoint; delete it to start again") from error

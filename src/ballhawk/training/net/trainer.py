@@ -27,7 +27,11 @@ class Load(NamedTuple):
     teacher: bool
 
 
-LOAD = {"cpu": Load(14, 96, 10, 3, 16_000, False), "cuda": Load(256, 1024, 30, 3, 40_000, True)}[DEVICE]
+LOAD = (
+    Load(pictures=256, crops=1024, scenes=30, steps=3, memory=16_000, teacher=True)
+    if DEVICE == "cuda"
+    else Load(pictures=14, crops=96, scenes=10, steps=2, memory=16_000, teacher=False)
+)
 
 
 class Trainer:
