@@ -26,7 +26,7 @@ from ballhawk.training.net.supply import deliveries
 from ballhawk.training.net.thresholds import with_thresholds
 from ballhawk.training.net.trainer import LOAD, Trainer
 
-STEPS = 70_000
+STEPS = 67_000
 LIMITS = [
     "Balls under 10 px across in a 640x480 frame, or more than half hidden, are often missed.",
     f"It reports at most {MOST_BALLS} balls in a frame. A spare ball on a shelf is a ball, though not on the field.",

@@ -14,9 +14,9 @@ from ballhawk.sources import read_image
 from ballhawk.synthetic import Scene
 from ballhawk.synthetic.stress import STRESSES, stress
 
-FALSE_ALARM_COSTS = {"circle": 5, "point": 5, "box": 1.5}
-"""In misses, for each form of kind. A false ball or landmark misleads a robot, while a missed one costs it a frame.
-A missed obstacle may cost it a fall."""
+FALSE_ALARM_COSTS = {"circle": 2, "point": 5, "box": 2}
+"""In misses, for each form of kind. A false landmark misleads a robot, while a missed one has others to stand in for
+it. A missed ball or obstacle has none."""
 _TRUST, _RESAMPLINGS = 200 * len(STRESSES), 100
 
 
