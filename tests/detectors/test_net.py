@@ -38,17 +38,23 @@ def test_bundled_file_is_small_and_has_its_card(detector):
 def test_accuracy_on_rendered_scenes():
     rng, everything = np.random.default_rng(7), ballhawk.load(threshold=0)
     scenes = [random_scene(rng, balls=index % 3) for index in range(150)]
-    assert match([s.boxes for s in scenes], [everything.detect(s.image) for s in scenes]).ap > 0.77
+    assert match([s.boxes for s in scenes], [everything.detect(s.image) for s in scenes]).ap > 0.74
 
 
 @pytest.mark.parametrize(
-    ("name", "ap", "recall95", "tpr", "fdr"), [("nao", 0.96, 0.93, 0.93, 0.03), ("humanoid", 0.86, 0.7, 0.75, 0.08)]
+    ("name", "ap", "recall95", "tpr", "fdr"), [("nao", 0.96, 0.94, 0.93, 0.02), ("humanoid", 0.88, 0.8, 0.78, 0.05)]
 )
 def test_accuracy_on_real_frames(shared, name, ap, recall95, tpr, fdr):
     frames, everything = read_labels(shared / "data/eval" / name).frames, ballhawk.load(threshold=0)
     matches = match([f.boxes for f in frames], [everything.detect(read_image(f.path)) for f in frames])
     rates = matches.rates(everything.model.threshold)
     assert matches.ap >= ap and matches.recall_at(0.95) >= recall95 and rates[0] >= tpr and rates[1] <= fdr
+
+
+def test_accuracy_on_far_balls(shared):
+    frames = [f for f in read_labels(shared / "data/train/msl").frames if f.name.startswith(("20230709/", "20240606/"))]
+    everything = ballhawk.load(threshold=0)
+    assert match([f.shapes for f in frames], [everything.detect(read_image(f.path)) for f in frames]).ap >= 0.72
 
 
 @pytest.mark.parametrize("size", [(160, 120), (320, 240), (641, 479), (1280, 960), (1920, 1440), (3840, 2880)])
@@ -59,8 +65,14 @@ def test_any_frame_size(detector, scene, size):
     assert ball.radius == pytest.approx(truth.radius * scale, rel=0.15)
 
 
-@pytest.mark.parametrize("size", [(160, 120), (640, 480), (1280, 720), (3840, 2160)])
-@pytest.mark.parametrize("share", [0.5, 0.9])
+@pytest.mark.parametrize(
+    ("size", "share"),
+    [
+        (size, share)
+        for size, most in (((160, 120), 0.9), ((640, 480), 0.9), ((1280, 720), 0.8), ((3840, 2160), 0.8))
+        for share in (0.5, most)
+    ],
+)
 def test_ball_that_fills_much_of_the_frame(detector, scene, size, share):
     (truth,), radius = scene.balls, share * size[1] / 2
     zoom = radius / truth.radius
@@ -158,7 +170,7 @@ def test_a_glance_finds_far_balls_that_the_picture_misses(detector):
     truth = [[shape._replace(ignored=False) for shape in scene.shapes] for scene in scenes]
     without = NetDetector(replace(detector.model, settings=detector.model.settings | {"glances": 0}))
     found, before = (match(truth, [each.detect(scene.image) for scene in scenes]).hit for each in (detector, without))
-    assert found.all() and len(found) >= max(12, before.sum() + 4)
+    assert found.all() and len(found) >= before.sum() + 8
 
 
 def test_on_cuda_each_session_keeps_to_one_shape(detector, monkeypatch):

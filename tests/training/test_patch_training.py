@@ -134,3 +134,13 @@ def test_an_unreachable_hub_is_an_error_and_not_a_random_start(rendered_set, tmp
     command = ["-m", "ballhawk", "train", "patch", rendered_set, "-o", tmp_path / "model"]
     run = subprocess.run([sys.executable, *command], env=offline, capture_output=True, text=True)
     assert run.returncode == 1 and run.stderr.endswith("give --weights FILE\n") and not (tmp_path / "model").exists()
+
+
+def test_the_hub_gets_no_telemetry_and_no_wait_that_overflows():
+    script = (
+        "import contextlib, ballhawk; from ballhawk.training.patch.backbones import load_backbone\n"
+        "with contextlib.suppress(ballhawk.BallhawkError): load_backbone('none', None, None, 50)\n"
+        "from huggingface_hub import constants as c; print(c.HF_HUB_DISABLE_TELEMETRY, c.HF_HUB_ETAG_TIMEOUT)"
+    )
+    environment = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HUB_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "True 86400\n"

@@ -78,7 +78,6 @@ def _one_line(error: Exception) -> str | None:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line and exit."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from ballhawk.cli.terminal import show_log
     from ballhawk.core.stopping import stops_as_interrupts
 
