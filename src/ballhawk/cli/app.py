@@ -15,7 +15,7 @@ COMMANDS = (
 )
 TRAINERS = ("net", "patch", "pcr", "blobs")
 _EXTRAS = {
-    **dict.fromkeys(("torch", "torchvision", "timm", "safetensors", "tensorboard"), "train"),
+    **dict.fromkeys(("torch", "torchvision", "timm", "huggingface_hub", "safetensors", "tensorboard"), "train"),
     **dict.fromkeys(("fastapi", "uvicorn", "starlette", "pydantic", "platformdirs"), "label"),
     **dict.fromkeys(("matplotlib", "jinja2"), "report"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),

@@ -1,7 +1,6 @@
 """Pretrained networks, each split into the layers that stay frozen and the layers that learn."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from ballhawk.core import BallhawkError, InputError
 from ballhawk.training.patch.graphs import export
 
 _LONGEST_WAIT = 24 * 3600
+"""The hub's HTTP client overflows on a wait of 25 days, which is less than some caches ask for."""
 _PAPER_SIZES = {"alexnet": 227, "inception_v3": 299}
 _SMALL_SIZES = {"resnet18": 32}
 _SMALL_SIZE = 96
@@ -154,11 +154,11 @@ def _alexnet(state: Weights | None) -> tuple[nn.Module, str]:
 
 
 def _timm_model(name: str, state: Weights | None, side: int) -> tuple[nn.Module, str]:
-    # The hub's client reads both on import. It overflows on a wait of 25 days, which some caches ask for.
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    if int(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 0) > _LONGEST_WAIT:
-        os.environ["HF_HUB_ETAG_TIMEOUT"] = str(_LONGEST_WAIT)
     import timm
+    from huggingface_hub import constants as hub
+
+    hub.HF_HUB_DISABLE_TELEMETRY = True
+    hub.HF_HUB_ETAG_TIMEOUT = min(hub.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
 
     if ":" in name or not timm.is_model(name):
         raise BallhawkError(f"there is no backbone {name!r}; choose alexnet, inception_v3 or a timm model")
