@@ -44,7 +44,8 @@ def test_one_faulty_frame_gives_the_angles_and_a_wrong_place_is_refused(robot):
 @pytest.mark.parametrize("robot", bench.ROBOTS)
 def test_a_rendered_frame_gives_the_angles_through_the_bundled_model(robot):
     errors = np.array(list(bench.trials(robot, 9, bench.rendered)))[:, 0, 0]
-    assert np.isfinite(errors).sum() >= 6 and np.nanmedian(errors) < 0.2
+    one_pixel = np.degrees(1 / bench.ROBOTS[robot][0].fx)  # 0.27 degrees for the K1
+    assert np.isfinite(errors).sum() >= 6 and np.nanmedian(errors) < max(0.2, one_pixel)
 
 
 def test_the_result_says_what_changed_and_how_well_it_fits():
