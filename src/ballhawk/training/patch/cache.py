@@ -29,7 +29,7 @@ def _open_store(folder: Path, name: str) -> Iterator[sqlite3.Connection]:
     path = folder / f"{name}.sqlite"
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, 60)) as store:
+        with closing(sqlite3.connect(path, timeout=60)) as store:
             store.execute("CREATE TABLE IF NOT EXISTS store (key BLOB PRIMARY KEY, value BLOB)")
             yield store
     except sqlite3.Error as error:
