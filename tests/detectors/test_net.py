@@ -1,5 +1,7 @@
 import math
+import runpy
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -52,7 +54,7 @@ def test_accuracy_on_real_frames(shared, name, ap, recall95, tpr, fdr):
 
 
 def test_accuracy_on_far_balls(shared):
-    frames = [f for f in read_labels(shared / "data/train/msl").frames if f.name.startswith(("20230709/", "20240606/"))]
+    frames = runpy.run_path(Path(__file__).parents[2] / "benchmarks/real_sets.py")["frames_of"](shared, "far")
     everything = ballhawk.load(threshold=0)
     assert match([f.shapes for f in frames], [everything.detect(read_image(f.path)) for f in frames]).ap >= 0.72
 
